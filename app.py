@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from bccore.ui.server import Server
+from bccore.server.lifecycle import Server
 from bccore.ui.shell import run_app
 
 if __name__ == "__main__":  # run as a script, with no server, as Streamlit's AppTest does

@@ -11,27 +11,28 @@ from typing import Any
 
 import pandas as pd
 
+from bccore.cohorts.loading import Source, inspect_table, load_table
+from bccore.compute.spark import choose_workers
 from bccore.data.inspection import Inspection
-from bccore.data.loading import Source, inspect_table, load_table
-from bccore.data.patients import read_patients
 from bccore.errors import BccoreError
 from bccore.evaluation.supplied import Evaluation, evaluate_table
-from bccore.explain import shapley
-from bccore.genes.analysis import GeneTest, gene_test
-from bccore.genes.columns import panel_of
-from bccore.genes.loading import GeneColumns, load_genes
-from bccore.genes.stages import Plan
+from bccore.explanations import shapley
+from bccore.files.output import check_output
+from bccore.genomics.analysis import GeneTest, gene_test
+from bccore.genomics.columns import panel_of
+from bccore.genomics.loading import GeneColumns, load_genes
+from bccore.genomics.stages import Plan
 from bccore.keywords import as_names, choices_from
-from bccore.modeling import crossfit, validation
-from bccore.modeling.comparison import Comparison
-from bccore.modeling.leaderboard import leaderboard as leaderboard
-from bccore.modeling.leaderboard import recommend as recommend
-from bccore.modeling.model import Model, train_model
-from bccore.modeling.scoring import Scored, score_patients
-from bccore.modeling.spark import choose_workers
-from bccore.store.files import check_output
+from bccore.models.model import Model
+from bccore.patients.reading import read_patients
+from bccore.patients.scoring import Scored, score_patients
 from bccore.store.models import load_model, save_model
 from bccore.studies.registry import STUDIES, load_study
+from bccore.validation import crossfit, external
+from bccore.validation.comparison import Comparison
+from bccore.validation.final import train_model
+from bccore.validation.leaderboard import leaderboard as leaderboard
+from bccore.validation.leaderboard import recommend as recommend
 
 _EVERYTHING = ("reading", "roles", "recipe")
 
@@ -97,11 +98,11 @@ def explain(model: Model, patients: Source, **options: Any) -> pd.DataFrame:
 
 def validate(
     model: Model, data: Source, *, match: Mapping[str, str] | None = None, **options: Any
-) -> validation.Validation:
+) -> external.Validation:
     """Judge a model, unchanged, on another table. See the result's `metrics` and `findings`."""
     choices = choices_from(options)
     table = load_table(data, options=choices.reading)
-    return validation.validate(model, table, choices.roles, match)
+    return external.validate(model, table, choices.roles, match)
 
 
 def evaluate(
@@ -169,8 +170,8 @@ def report(
     **options: Any,
 ) -> None:
     """Compare models, and write the HTML report on the recommended one or on `model`."""
-    from bccore.report.results import find_groupings  # Plotly is slow to import
-    from bccore.report.study import StudyReport
+    from bccore.reports.results import find_groupings  # Plotly is slow to import
+    from bccore.reports.study import StudyReport
 
     path = check_output(output, data, options.get("recipe"))
     dataset, choices = choices_from(options, _EVERYTHING).load(data)

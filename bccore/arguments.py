@@ -12,14 +12,14 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from bccore.data.reading.words import cell_text
 from bccore.data.roles import Roles, listing
-from bccore.data.table import ReadOptions
 from bccore.errors import BccoreError
 from bccore.evaluation.thresholds import ThresholdRule
-from bccore.modeling.comparison import Comparison
-from bccore.modeling.model import Model
-from bccore.modeling.recipe import Recipe
+from bccore.files.table import ReadOptions
+from bccore.files.words import cell_text
+from bccore.models.model import Model
+from bccore.models.recipe import Recipe
+from bccore.validation.comparison import Comparison
 from bccore.verb import file_problem
 
 # A later entry wins: `encoding` is the file's, and some are not given as they are stored.

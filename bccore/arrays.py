@@ -13,3 +13,10 @@ def sample_rows(rows: int, most: int, seed: int = 0) -> Ints:
     if rows <= most:
         return np.arange(rows)
     return np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
+
+
+def squared_distances(a: Floats, b: Floats) -> Floats:
+    distances = a @ (-2 * b.T)
+    distances += (a**2).sum(axis=1, keepdims=True)
+    distances += (b**2).sum(axis=1)
+    return distances

@@ -1,5 +1,7 @@
 """The two shapes in which bccore tells a user that something is wrong."""
 
+import os
+import traceback
 from dataclasses import dataclass
 from typing import Literal
 
@@ -23,3 +25,10 @@ class Finding:
     severity: Severity
     column: str | None
     message: str
+
+
+def describe_without_values(error: BaseException) -> str:
+    """An error's type and where it arose. Its message is left out: it may quote a table's cells."""
+    if os.environ.get("BCCORE_DEBUG"):
+        return "".join(traceback.format_exception(error))
+    return "".join(traceback.format_tb(error.__traceback__)) + type(error).__name__

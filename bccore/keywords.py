@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from bccore.errors import BccoreError
-from bccore.modeling.recipe_file import RecipeFile, parse_rule, refuse_idle_options
+from bccore.store.recipes import RecipeFile, parse_rule, refuse_idle_options
 
 _LISTS = ("event", "drop", "keep", "models", "members", "transform_columns")
 

@@ -1,10 +1,8 @@
 """How a call of `bccore.NAME` reaches the function in `bccore.api`."""
 
 import importlib
-import sys
 from collections.abc import Callable
 from functools import cache
-from types import ModuleType
 from typing import Any
 
 
@@ -17,16 +15,3 @@ def find_verb(name: str) -> Callable[..., Any]:
 
 def file_problem(error: OSError) -> str:
     return f"{error.filename or 'A file'} cannot be used: {error.strerror}."
-
-
-class _VerbPackage(ModuleType):
-    def __call__(self, *arguments: Any, **options: Any) -> Any:
-        return find_verb(self.__name__.rpartition(".")[2])(*arguments, **options)
-
-
-def also_a_verb(package: str) -> None:
-    """`explain`, `genes` and `report` each name a subpackage and a verb.
-
-    Importing a subpackage hides the function of its name, so the package takes its calls.
-    """
-    sys.modules[package].__class__ = _VerbPackage

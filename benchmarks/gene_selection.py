@@ -12,14 +12,14 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from bccore.data.loading import load_dataset
+from bccore.cohorts.loading import load_dataset
 from bccore.data.outcome import Observed
 from bccore.evaluation.wording import show
-from bccore.genes.analysis import gene_test
-from bccore.genes.funnel import Imputer, run_funnel
-from bccore.genes.loading import load_genes
-from bccore.genes.stages import FEATURE_SETS, Plan
-from bccore.modeling.selection import RFE_COST
+from bccore.genomics.analysis import gene_test
+from bccore.genomics.funnel import Imputer, run_funnel
+from bccore.genomics.loading import load_genes
+from bccore.genomics.stages import FEATURE_SETS, Plan
+from bccore.preparation.selection import RFE_COST
 
 PATIENTS, GENES, SLICE = 1_980, 24_368, 500
 EFFECT = 0.5  # standard deviations between the patients who died and the others

@@ -14,18 +14,19 @@ from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
 from bccore.arrays import Floats
+from bccore.compute.workers import Threads
 from bccore.data.outcome import Observed
+from bccore.data.splits import Split
 from bccore.evaluation.metrics import Metrics, measure
 from bccore.evaluation.paired import Paired, compare_risks
 from bccore.evaluation.regression import fit_logistic
 from bccore.evaluation.statistic import Statistic
 from bccore.evaluation.thresholds import ThresholdRule
-from bccore.modeling.comparison import Design, Result
-from bccore.modeling.crossfit import Fitter, compare
-from bccore.modeling.folds import Part, cross_validation
-from bccore.modeling.model import train_model
-from bccore.modeling.recipe import Recipe
-from bccore.modeling.workers import Threads
+from bccore.models.recipe import Recipe
+from bccore.validation.comparison import FoldPlan, Result
+from bccore.validation.crossfit import Fitter, compare
+from bccore.validation.final import train_model
+from bccore.validation.folds import cross_validation
 from benchmarks import rules
 from benchmarks.measuring import heading, line
 from benchmarks.rules import HORIZON
@@ -110,19 +111,19 @@ def fit(x: Floats, observed: Observed) -> Floats:
     return fit_logistic(design, observed.labels, observed.weights, penalty).coefficients
 
 
-def cross_validate(design: Design, x: Floats) -> Metrics:
+def cross_validate(design: FoldPlan, x: Floats) -> Metrics:
     """A logistic regression's held-out risks, on the product's own outer and inner folds."""
 
     @cache
-    def held_out(part: Part) -> Floats:
-        coefficients = fit(x[part.train], design.all_observed.take(part.train))
-        return expit(coefficients[0] + x[part.scored] @ coefficients[1:])
+    def held_out(split: Split) -> Floats:
+        coefficients = fit(x[split.train], design.all_observed.take(split.train))
+        return expit(coefficients[0] + x[split.scored] @ coefficients[1:])
 
     inner_risks = []
     for fold in design.folds:
         risk = np.zeros(len(x))
-        for part in fold.inner if fold.repeat == 0 else ():  # intervals use no later inner fit
-            risk[part.scored] = held_out(part)
+        for split in fold.inner if fold.repeat == 0 else ():  # intervals use no later inner fit
+            risk[split.scored] = held_out(split)
         inner_risks.append(risk[fold.outer.train])
     risks = design.gather([held_out(fold.outer) for fold in design.folds])
     rule = ThresholdRule("fixed", THRESHOLD)
@@ -164,7 +165,7 @@ def differences(replicates: int) -> Iterator[list[str]]:
         rng, results = np.random.default_rng([2, position]), []
         for seed in range(replicates):
             x, observed = draw(rng, scenario)
-            design = Design(cross_validation(observed, 5, scenario.repeats, seed), observed)
+            design = FoldPlan(cross_validation(observed, 5, scenario.repeats, seed), observed)
             tables = [x, x * (np.arange(x.shape[1]) != 2), x * (EFFECTS != 0)]
             full, *rivals = (cross_validate(design, table) for table in tables)
             truth, *theirs = (true_auc(fit(table, observed)) for table in tables)

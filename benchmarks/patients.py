@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from bccore.data.loading import load_dataset
-from bccore.data.patients import read_patients
-from bccore.modeling.crossfit import compare
-from bccore.modeling.model import train_model
-from bccore.modeling.recipe import Recipe
-from bccore.modeling.scoring import score_patients
+from bccore.cohorts.loading import load_dataset
+from bccore.models.recipe import Recipe
+from bccore.patients.reading import read_patients
+from bccore.patients.scoring import score_patients
+from bccore.validation.crossfit import compare
+from bccore.validation.final import train_model
 
 
 def share_flagged(cohort: str) -> float:

@@ -10,11 +10,11 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 import bccore
-from bccore.data.loading import load_dataset
+from bccore.cohorts.loading import load_dataset
 from bccore.data.roles import Roles
-from bccore.modeling.crossfit import compare
-from bccore.modeling.learners import kernels, trees
-from bccore.modeling.recipe import Recipe
+from bccore.models.learners import kernels, trees
+from bccore.models.recipe import Recipe
+from bccore.validation.crossfit import compare
 from benchmarks.measuring import BCCORE, heading, line, process, seconds
 
 COHORTS = ("wdbc", "seer")

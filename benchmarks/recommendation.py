@@ -6,14 +6,14 @@ The loss is against the model that is truly best on new patients, each being fit
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from bccore.compute.workers import Threads
+from bccore.data.splits import Split
 from bccore.evaluation.metrics import measure
 from bccore.evaluation.paired import Paired, holm
-from bccore.modeling.bench import Bench, Problem
-from bccore.modeling.crossfit import Fitter, compare
-from bccore.modeling.folds import Part
-from bccore.modeling.leaderboard import SIGNIFICANCE, recommend
-from bccore.modeling.recipe import Recipe
-from bccore.modeling.workers import Threads
+from bccore.models.recipe import Recipe
+from bccore.models.training import EncodedData, Trainer
+from bccore.validation.crossfit import Fitter, compare
+from bccore.validation.leaderboard import SIGNIFICANCE, recommend
 from benchmarks import rules
 from benchmarks.measuring import heading, line
 
@@ -32,9 +32,9 @@ def choices(comparison):
 
 
 def true_auc(comparison, name, new):
-    problem, rows = Problem.of(comparison.data), np.arange(len(comparison.data))
-    fit = Bench(problem, Part(rows, rows[:0]), comparison.recipe).fit(name)
-    scores = fit.scorer.score(fit.preparation.apply(problem.schema.encode(new.frame)))
+    encoded, rows = EncodedData.of(comparison.data), np.arange(len(comparison.data))
+    fit = Trainer(encoded, Split(rows, rows[:0]), comparison.recipe).fit(name)
+    scores = fit.scorer.score(fit.preparation.apply(encoded.schema.encode(new.frame)))
     return measure(new.observed, scores, 0)["auc"].estimate
 
 

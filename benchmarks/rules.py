@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from bccore.data.loading import load_dataset
+from bccore.cohorts.loading import load_dataset
 from bccore.data.roles import Roles
 
 HORIZON = 5.0

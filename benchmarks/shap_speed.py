@@ -17,11 +17,12 @@ import shap
 from threadpoolctl import threadpool_limits
 
 from bccore.arrays import Floats
-from bccore.data.loading import load_dataset
-from bccore.explain.shapley import TOLERANCE, explain
-from bccore.modeling.crossfit import Fitter, compare
-from bccore.modeling.model import Model, train_model
-from bccore.modeling.recipe import Recipe
+from bccore.cohorts.loading import load_dataset
+from bccore.explanations.shapley import TOLERANCE, explain
+from bccore.models.model import Model
+from bccore.models.recipe import Recipe
+from bccore.validation.crossfit import Fitter, compare
+from bccore.validation.final import train_model
 
 SHAP_DEFAULT_EVALS = 500
 MOST_EXACT_COLUMNS = 14

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from bccore.explain.wording import NOT_CAUSES
+from bccore.explanations.wording import NOT_CAUSES
 from bccore.ui.explain import columns, models
 from bccore.ui.explain.subject import choose_subject
 from bccore.ui.needs import need_comparison

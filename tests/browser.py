@@ -11,7 +11,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from bccore.ui.jobs import UNEXPECTED
+from bccore.server.jobs import UNEXPECTED
 
 PATIENCE_MS = 120_000
 CHROMIUM_FLAGS = ["--disable-background-networking", "--disable-component-update"]

@@ -8,16 +8,16 @@ import time
 from pathlib import Path
 
 from bccore.cli.main import main
-from bccore.modeling.bench import Bench
+from bccore.models.training import Trainer
 
-HOLD, fit = Path(os.environ["HOLD_FILE"]), Bench.fit
+HOLD, fit = Path(os.environ["HOLD_FILE"]), Trainer.fit
 
 
-def held_fit(bench, learner, keep_scorer=True):
+def held_fit(trainer, learner, keep_scorer=True):
     while learner != "logistic" and HOLD.exists():
         time.sleep(0.05)
-    return fit(bench, learner, keep_scorer)
+    return fit(trainer, learner, keep_scorer)
 
 
-Bench.fit = held_fit
+Trainer.fit = held_fit
 main()

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from bccore.data.loading import load_dataset
+from bccore.cohorts.loading import load_dataset
 from bccore.data.roles import Roles
-from bccore.modeling.recipe import Recipe
+from bccore.models.recipe import Recipe
 
 # Small models, where a test is about the procedure and not about accuracy.
 SMALL = (

@@ -9,7 +9,7 @@ import pytest
 
 from bccore.cli.main import main
 from bccore.errors import BccoreError
-from bccore.modeling.recipe_file import RecipeFile
+from bccore.store.recipes import RecipeFile
 from tests.tables import patients
 
 STATISTICS = (

@@ -23,8 +23,8 @@ def command(
     source: str, predictions: Path | None, save_recipe: Path | None, as_json: bool, **options: Any
 ) -> None:
     """Compare models by cross-validation. DATA is a cohort's name or a file."""
-    from bccore.data.export import to_csv
-    from bccore.modeling.leaderboard import leaderboard, notes, recommend
+    from bccore.files.export import to_csv
+    from bccore.validation.leaderboard import leaderboard, notes, recommend
 
     predictions = predictions and output.check_output(predictions, source, options["recipe"])
     save_recipe = save_recipe and output.check_output(save_recipe, source)

@@ -36,10 +36,10 @@ def command(
     **options: Any,
 ) -> None:
     """Judge risks that were computed elsewhere against what happened."""
-    from bccore.data.loading import load_table
+    from bccore.cohorts.loading import load_table
     from bccore.data.roles import Roles
-    from bccore.data.table import ReadOptions
     from bccore.evaluation.supplied import evaluate_table
+    from bccore.files.table import ReadOptions
 
     roles = shared.given(Roles(), options)
     table = load_table(source, options=shared.given(ReadOptions(), options))

@@ -12,8 +12,8 @@ from bccore.cli import options as shared
 from bccore.cli import output
 
 if TYPE_CHECKING:
-    from bccore.explain.explanation import Explanation
-    from bccore.modeling.scoring import Scored
+    from bccore.explanations.explanation import Explanation
+    from bccore.patients.scoring import Scored
 
 ROWS_BETWEEN_NEWS = 200
 PRINTED_REASONS = 10
@@ -42,11 +42,11 @@ def command(
 
     A row that `bccore predict` would refuse has no risk and no contributions.
     """
-    from bccore.data.patients import read_patients
-    from bccore.data.table import ReadOptions
-    from bccore.explain.shapley import TOLERANCE
-    from bccore.explain.wording import NOT_CAUSES
-    from bccore.modeling.scoring import score_patients
+    from bccore.explanations.shapley import TOLERANCE
+    from bccore.explanations.wording import NOT_CAUSES
+    from bccore.files.table import ReadOptions
+    from bccore.patients.reading import read_patients
+    from bccore.patients.scoring import score_patients
     from bccore.store.models import load_model
 
     model = load_model(model_file)
@@ -74,7 +74,7 @@ def _explained(
     scored: Scored, tolerance: float, jobs: int | None
 ) -> Iterator[tuple[Explanation, int] | None]:
     """For each row of the file: its explanation and its place there, or None if it is refused."""
-    from bccore.explain.shapley import explain
+    from bccore.explanations.shapley import explain
 
     refused = scored.refused
     for first in range(0, len(scored), ROWS_BETWEEN_NEWS):
@@ -103,7 +103,7 @@ def _entry(found: tuple[Explanation, int] | None, flags: str) -> dict[str, Any]:
 def _print(explanation: Explanation, row: int) -> None:
     import pandas as pd
 
-    from bccore.explain.wording import error_note, points, risk_text, steps
+    from bccore.explanations.wording import error_note, points, risk_text, steps
 
     lines = [
         ("Average patient", "", risk_text(explanation.base)),

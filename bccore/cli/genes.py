@@ -11,7 +11,7 @@ from bccore.cli import output
 from bccore.errors import BccoreError
 
 if TYPE_CHECKING:
-    from bccore.genes.analysis import GeneTest
+    from bccore.genomics.analysis import GeneTest
 
 
 def _names(name: str, help: str, metavar: str = "A,B,C") -> shared.Decorator:
@@ -35,14 +35,14 @@ def _names(name: str, help: str, metavar: str = "A,B,C") -> shared.Decorator:
 @shared.json_option
 def command(source: str, as_json: bool, **options: Any) -> None:
     """Find how much of a gene assay can be told from the clinical record."""
-    from bccore.data.loading import load_dataset, load_table
+    from bccore.cohorts.loading import load_dataset, load_table
     from bccore.data.roles import Roles
-    from bccore.data.table import ReadOptions
-    from bccore.genes.analysis import run_gene_test
-    from bccore.genes.columns import panel_of
-    from bccore.genes.loading import GeneColumns, load_genes
-    from bccore.genes.stages import Plan
-    from bccore.genes.wording import to_json
+    from bccore.files.table import ReadOptions
+    from bccore.genomics.analysis import run_gene_test
+    from bccore.genomics.columns import panel_of
+    from bccore.genomics.loading import GeneColumns, load_genes
+    from bccore.genomics.stages import Plan
+    from bccore.genomics.wording import to_json
 
     plan = shared.given(Plan(panel_of(options["genes"])), {**options, "sizes": _sizes(options)})
     roles = shared.given(Roles(), options)
@@ -74,7 +74,7 @@ def _sizes(options: dict[str, Any]) -> tuple[int, ...]:
 
 def _print(test: GeneTest) -> None:
     from bccore.data.roles import listing
-    from bccore.genes import wording
+    from bccore.genomics import wording
 
     data = test.table.clinical
     record = listing([column.name for column in data.predictors], most=40)

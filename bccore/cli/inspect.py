@@ -22,11 +22,12 @@ _MOST_COLUMNS_PRINTED = 60
 @shared.json_option
 def command(source: str, table_one: bool, as_json: bool, **options: Any) -> None:
     """Show a table's columns, outcome and audit. DATA is a cohort's name or a file."""
-    from bccore.data import export, summaries
+    from bccore.cohorts.loading import inspect_table, load_table
+    from bccore.data import summaries
     from bccore.data import table_one as first_table
-    from bccore.data.loading import inspect_table, load_table
     from bccore.data.roles import Roles
-    from bccore.data.table import ReadOptions
+    from bccore.files import export
+    from bccore.files.table import ReadOptions
 
     if table_one and as_json:
         raise click.UsageError("Choose --table-one or --json.")

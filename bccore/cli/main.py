@@ -7,8 +7,7 @@ import sys
 
 import click
 
-from bccore.errors import BccoreError
-from bccore.privacy import describe_without_values
+from bccore.errors import BccoreError, describe_without_values
 from bccore.verb import file_problem
 
 COMMANDS = (

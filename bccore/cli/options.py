@@ -16,8 +16,8 @@ from bccore.errors import BccoreError
 
 if TYPE_CHECKING:
     from bccore.data.dataset import Dataset
-    from bccore.modeling.crossfit import Fitter
-    from bccore.modeling.recipe_file import RecipeFile
+    from bccore.store.recipes import RecipeFile
+    from bccore.validation.crossfit import Fitter
 
 T = TypeVar("T")
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -118,7 +118,7 @@ def given(base: T, options: Mapping[str, Any]) -> T:
 
 def analysis(source: str, options: Mapping[str, Any]) -> tuple[Dataset, RecipeFile]:
     """The dataset, and all choices: those of a recipe file, under those of the command line."""
-    from bccore.modeling.recipe_file import RecipeFile, refuse_idle_options
+    from bccore.store.recipes import RecipeFile, refuse_idle_options
 
     saved = RecipeFile.from_json(options["recipe"].read_bytes()) if options["recipe"] else None
     saved = saved or RecipeFile()
@@ -134,15 +134,15 @@ def analysis(source: str, options: Mapping[str, Any]) -> tuple[Dataset, RecipeFi
 
 
 def fitter(options: Mapping[str, Any]) -> Fitter:
-    from bccore.modeling.crossfit import Fitter
-    from bccore.modeling.spark import choose_workers
+    from bccore.compute.spark import choose_workers
+    from bccore.validation.crossfit import Fitter
 
     return Fitter(choose_workers(options["jobs"], options["spark"]))
 
 
 def _parsed(options: Mapping[str, Any], saved: RecipeFile) -> dict[str, Any]:
     """The recipe's fields that are not typed as they are stored."""
-    from bccore.modeling.recipe_file import parse_rule
+    from bccore.store.recipes import parse_rule
 
     parsed: dict[str, Any] = {"encoding": "label" if options["label_encode"] else None}
     if (text := options["lambda_text"]) and text.lower() != "mle":

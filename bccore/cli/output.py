@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from bccore.errors import BccoreError, Finding
-from bccore.store.files import check_output as check_output
+from bccore.files.output import check_output as check_output
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from bccore.data.dataset import Dataset
-    from bccore.modeling.comparison import Comparison
-    from bccore.modeling.crossfit import Fitter
-    from bccore.modeling.recipe import Recipe
+    from bccore.models.recipe import Recipe
+    from bccore.validation.comparison import Comparison
+    from bccore.validation.crossfit import Fitter
 
 
 def print_json(result: Mapping[str, Any]) -> None:
@@ -43,7 +43,7 @@ def say_progress(text: str) -> None:
 
 def compare_aloud(data: Dataset, recipe: Recipe, fitter: Fitter) -> Comparison:
     """Run a comparison, with a line for each model as it finishes."""
-    from bccore.modeling.crossfit import cross_fit
+    from bccore.validation.crossfit import cross_fit
 
     announced: set[str] = set()
     for progress in cross_fit(data, recipe, fitter):

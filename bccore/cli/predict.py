@@ -19,11 +19,11 @@ def command(model_file: Path, patient_file: Path, interval: bool, **options: Any
 
     A row with an impossible value, or with nothing in it, gets no risk; the others are scored.
     """
-    from bccore.data.export import to_csv
-    from bccore.data.patients import read_patients
-    from bccore.data.table import ReadOptions
-    from bccore.modeling.scoring import score_patients
-    from bccore.report.patient_wording import file_sentence
+    from bccore.files.export import to_csv
+    from bccore.files.table import ReadOptions
+    from bccore.patients.reading import read_patients
+    from bccore.patients.scoring import score_patients
+    from bccore.reports.patient_wording import file_sentence
     from bccore.store.models import load_model
 
     model = load_model(model_file)

@@ -30,8 +30,8 @@ def command(
     **options: Any,
 ) -> None:
     """Compare models and write one HTML report. DATA is a cohort's name or a file."""
-    from bccore.report.results import find_groupings
-    from bccore.report.study import StudyReport
+    from bccore.reports.results import find_groupings
+    from bccore.reports.study import StudyReport
 
     path = output.check_output(path, source, options["recipe"])
     if save_recipe:

@@ -16,7 +16,7 @@ from bccore.studies.registry import STUDIES, load_study
 @shared.json_option
 def command(name: str, jobs: int | None, spark: str | None, as_json: bool) -> None:
     """Set a paper's figures beside a rerun of its protocol and an honest validation."""
-    from bccore.modeling.spark import choose_workers
+    from bccore.compute.spark import choose_workers
     from bccore.studies import wording
 
     study, doing = load_study(name), ""

@@ -21,9 +21,10 @@ from bccore.errors import BccoreError
 @shared.recipe_options
 def command(source: str, name: str, path: Path, accept_rows: bool, **options: Any) -> None:
     """Validate one model, fit it on all rows and save it. DATA is a cohort's name or a file."""
-    from bccore.modeling.model import keeps_rows, train_model
-    from bccore.report.patient_wording import origin_sentence, validation_sentence
+    from bccore.models.model import keeps_rows
+    from bccore.reports.patient_wording import origin_sentence, validation_sentence
     from bccore.store.models import rows_warning, save_model
+    from bccore.validation.final import train_model
 
     path = output.check_output(path, source, options["recipe"])
     name = name.lower()

@@ -22,12 +22,12 @@ def command(
     model_file: Path, source: str, match: tuple[str, ...], as_json: bool, **options: Any
 ) -> None:
     """Judge a saved model, unchanged, on another cohort or file."""
-    from bccore.data.loading import load_table
+    from bccore.cohorts.loading import load_table
     from bccore.data.roles import Roles
-    from bccore.data.table import ReadOptions
     from bccore.evaluation import tables, wording
-    from bccore.modeling.validation import validate
+    from bccore.files.table import ReadOptions
     from bccore.store.models import load_model
+    from bccore.validation.external import validate
 
     if any("=" not in pair for pair in match):
         raise BccoreError("--match takes the model's name for a column, then =, then the table's.")

@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 
 from bccore.arrays import sample_rows
-from bccore.data import names
-from bccore.data.cohorts.known import Endpoint
-from bccore.data.cohorts.recognition import Described
 from bccore.data.columns import Column
+from bccore.data.described import Described, Endpoint
 from bccore.data.follow_up import DEFAULT_YEARS, with_follow_up
 from bccore.data.outcome import DATED, PER_YEAR, Outcome, statuses
 from bccore.data.roles import Roles, find_label, listing
 from bccore.errors import BccoreError
+from bccore.files import names
 
 MOST_CLASSES = 20
 

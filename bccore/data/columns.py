@@ -6,7 +6,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-Kind = Literal["number", "category", "date", "text"]
+from bccore.files.table import Kind
+
 Role = Literal["predictor", "outcome", "time", "id", "excluded"]
 
 

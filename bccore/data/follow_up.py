@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from bccore.arrays import Bools, Floats
-from bccore.data import names
 from bccore.data.columns import Column
 from bccore.data.outcome import PER_YEAR, Outcome
 from bccore.data.roles import listing
 from bccore.errors import BccoreError
+from bccore.files import names
 
 DEFAULT_YEARS = 5
 _NINES = (99, 999, 9999, 99999)

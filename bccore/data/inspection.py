@@ -12,14 +12,14 @@ from bccore.data.audit.information import outcome_in_other_rows
 from bccore.data.audit.times import likely_follow_ups
 from bccore.data.audit.verdict import Handled
 from bccore.data.choice import Question, choose_outcome
-from bccore.data.cohorts.recognition import describe
 from bccore.data.columns import Column
 from bccore.data.dataset import Dataset
+from bccore.data.described import Described
 from bccore.data.follow_up import event_times, follow_up_times, unusable_times
 from bccore.data.outcome import DATED, Observed, Outcome, statuses
 from bccore.data.roles import Roles, listing
-from bccore.data.table import Table
 from bccore.errors import BccoreError, Finding
+from bccore.files.table import Table
 
 FEWEST_IN_A_CLASS = 10
 _UNKNOWN_CODES = frozenset(["9", "99", "999", "9999", "-1", "-9", "-99", "-999"])
@@ -53,10 +53,8 @@ class Inspection:
         return self.frame.isna().sum().to_dict()
 
 
-def inspect_table(table: Table, roles: Roles = Roles()) -> Inspection:
+def inspect_described(table: Table, described: Described, roles: Roles) -> Inspection:
     """Roles that do not fit the table are refused; a table that cannot be modelled is described."""
-    table = table.including(roles.named)
-    described = describe(table)
     roles = roles.matched_to(list(described.columns))
     choice = choose_outcome(described, roles)
     findings = [*table.findings, *described.findings]

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from bccore.arrays import Bools, Floats, Ints
-from bccore.data import names
 from bccore.data.columns import as_category
 from bccore.errors import BccoreError
+from bccore.files import names
 
 PER_YEAR = {"days": 365.25, "weeks": 365.25 / 7, "months": 12.0, "years": 1.0}
 DATED = "filled in"

@@ -5,9 +5,9 @@ from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
 
 from bccore.data.columns import Role
-from bccore.data.names import squash
 from bccore.data.outcome import PER_YEAR
 from bccore.errors import BccoreError
+from bccore.files.names import squash
 
 
 @dataclass(frozen=True)

@@ -8,17 +8,18 @@ import numpy as np
 import pandas as pd
 
 from bccore.arrays import Floats, Ints
+from bccore.cohorts.recognition import describe
 from bccore.data.choice import Question, choose_outcome, class_labels
-from bccore.data.cohorts.recognition import Described, describe
+from bccore.data.described import Described
 from bccore.data.inspection import observe
 from bccore.data.outcome import Observed, Outcome
 from bccore.data.roles import Roles, find_column, listing
-from bccore.data.table import Table
 from bccore.errors import BccoreError
 from bccore.evaluation.metrics import Metrics, measure
 from bccore.evaluation.paired import Paired, holm
 from bccore.evaluation.survival import observed_risk
 from bccore.evaluation.thresholds import ThresholdRule, choose_threshold, untuned_threshold
+from bccore.files.table import Table
 
 _NO, _YES = ("0", "no", "false"), ("1", "yes", "true")
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from bccore.explain import wording
-from bccore.explain.explanation import Explanation
-from bccore.explain.lime import LocalFit
-from bccore.explain.wording import points, risk_text, value_text
+from bccore.explanations import wording
+from bccore.explanations.explanation import Explanation
+from bccore.explanations.lime import LocalFit
+from bccore.explanations.wording import points, risk_text, value_text
 from bccore.plots.theme import EVENT, NEUTRAL, NO_EVENT, literal, new_figure
 
 ROW_HEIGHT = 28

@@ -6,10 +6,10 @@ import numpy as np
 import plotly.graph_objects as go
 
 from bccore.arrays import Floats
-from bccore.explain.cohort import Importances
-from bccore.explain.explanation import Explanation
-from bccore.explain.patterns import category_order, shades, swarm
-from bccore.explain.wording import points, value_text
+from bccore.explanations.cohort import Importances
+from bccore.explanations.explanation import Explanation
+from bccore.explanations.patterns import category_order, shades, swarm
+from bccore.explanations.wording import points, value_text
 from bccore.plots.explain import row_axis, short
 from bccore.plots.theme import ACCENT, LOW_TO_HIGH, NEUTRAL, literal, new_figure, translucent
 

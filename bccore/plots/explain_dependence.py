@@ -7,9 +7,9 @@ import numpy as np
 import plotly.graph_objects as go
 
 from bccore.arrays import Floats
-from bccore.explain.explanation import Explanation
-from bccore.explain.patterns import shades, strongest_partner, trend
-from bccore.explain.wording import value_text
+from bccore.explanations.explanation import Explanation
+from bccore.explanations.patterns import shades, strongest_partner, trend
+from bccore.explanations.wording import value_text
 from bccore.plots.explain import short
 from bccore.plots.explain_cohort import (
     CONTRIBUTION_AXIS,

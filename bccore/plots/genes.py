@@ -8,11 +8,11 @@ import plotly.graph_objects as go
 
 from bccore.arrays import sample_rows
 from bccore.evaluation.wording import show
-from bccore.genes.analysis import Gene, GeneTest
-from bccore.genes.expression import STATES
-from bccore.genes.patient import Reading
-from bccore.genes.stages import FEATURE_SETS
-from bccore.genes.wording import PAPERS_R2, STAGES, show_r2
+from bccore.genomics.analysis import Gene, GeneTest
+from bccore.genomics.expression import STATES
+from bccore.genomics.patient import Reading
+from bccore.genomics.stages import FEATURE_SETS
+from bccore.genomics.wording import PAPERS_R2, STAGES, show_r2
 from bccore.plots.forest import ForestRow, forest_figure
 from bccore.plots.marks import SHARE_AXIS, add_reference
 from bccore.plots.theme import (

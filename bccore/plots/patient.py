@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import plotly.graph_objects as go
 
-from bccore.modeling.catalogue import CATALOGUE
-from bccore.modeling.what_if import WhatIf
+from bccore.models.catalogue import CATALOGUE
+from bccore.patients.what_if import WhatIf
 from bccore.plots.explain import ROW_HEIGHT, row_axis, short
 from bccore.plots.theme import ACCENT, EVENT, NEUTRAL, colour_of, new_figure, translucent
 

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from bccore.modeling.catalogue import CATALOGUE
-from bccore.modeling.diagnostics import ForestView, LearningPoint
-from bccore.modeling.sweep import Differences
+from bccore.models.catalogue import CATALOGUE
 from bccore.plots.marks import add_band
 from bccore.plots.theme import EVENT, NEUTRAL, NO_EVENT, SEQUENTIAL, colour_of, literal, new_figure
+from bccore.validation.diagnostics import ForestView, LearningPoint
+from bccore.validation.sweep import Differences
 
 _WORSE_TO_BETTER = [[0.0, "#f0a877"], [0.5, "#f2f4f5"], [1.0, "#7dbde3"]]
 _INK = {"color": "#1c2730"}  # heatmap cells are light in both themes

@@ -6,8 +6,8 @@ import plotly.graph_objects as go
 from scipy.special import ndtri
 
 from bccore.arrays import Floats
-from bccore.modeling.preview import LambdaProfile, Resampled
 from bccore.plots.theme import ACCENT, EVENT, NEUTRAL, literal, new_figure, translucent
+from bccore.validation.preview import LambdaProfile, Resampled
 
 HEIGHT = 235
 

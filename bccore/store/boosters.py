@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from bccore.modeling.libraries import library
+from bccore.compute.libraries import library
 
 
 def write_xgboost(booster: Any) -> bytes:

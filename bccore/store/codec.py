@@ -19,18 +19,18 @@ from bccore.data.columns import Column
 from bccore.data.outcome import Outcome
 from bccore.evaluation.statistic import Statistic
 from bccore.evaluation.thresholds import ThresholdRule
-from bccore.modeling.calibration import Calibration
-from bccore.modeling.learners.base import Scorer
-from bccore.modeling.learners.kernels import Kernel, Neighbours
-from bccore.modeling.learners.linear import Bayes, Linear, Spline
-from bccore.modeling.learners.networks import BoostedNetwork, Network
-from bccore.modeling.learners.trees import SymmetricTrees, Trees
-from bccore.modeling.model import Model, Origin, Pipeline
-from bccore.modeling.power import Power
-from bccore.modeling.preparation import Indicators, Preparation
-from bccore.modeling.profile import Gap, Profile
-from bccore.modeling.recipe import Recipe
-from bccore.modeling.schema import Schema
+from bccore.models.calibration import Calibration
+from bccore.models.learners.base import Scorer
+from bccore.models.learners.kernels import Kernel, Neighbours
+from bccore.models.learners.linear import Bayes, Linear, Spline
+from bccore.models.learners.networks import BoostedNetwork, Network
+from bccore.models.learners.trees import SymmetricTrees, Trees
+from bccore.models.model import Model, Origin, Pipeline
+from bccore.models.profile import Gap, Profile
+from bccore.models.recipe import Recipe
+from bccore.preparation.columns import Indicators, Preparation
+from bccore.preparation.power import Power
+from bccore.preparation.schema import Schema
 from bccore.store import boosters
 
 SCORERS: dict[str, type] = {

@@ -11,11 +11,11 @@ import msgspec
 import numpy as np
 
 from bccore.arrays import Floats
-from bccore.data.cohorts import COHORTS
+from bccore.cohorts import COHORTS
 from bccore.errors import BccoreError
-from bccore.modeling.catalogue import CATALOGUE
-from bccore.modeling.model import Model
-from bccore.modeling.scoring import score_rows, without_rare_names
+from bccore.models.catalogue import CATALOGUE
+from bccore.models.model import Model
+from bccore.patients.scoring import score_rows, without_rare_names
 from bccore.store.codec import LaterRelease, Reader, Writer, checksum
 
 FORMAT = 1

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from bccore.modeling.recipe import Recipe
+from bccore.models.recipe import Recipe
 from bccore.studies import protocols, published
 from bccore.studies.experiments import Experiment, run_experiments
 from bccore.studies.study import Note, Study

@@ -6,17 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from bccore.arrays import Floats
+from bccore.compute.workers import Workers
 from bccore.evaluation.influence import Sampling
-from bccore.modeling.recipe import Recipe
-from bccore.modeling.workers import Workers
+from bccore.models.recipe import Recipe
 from bccore.studies import protocols, published
-from bccore.studies.experiments import (
-    Experiment,
-    Finished,
-    cited_row,
-    over_splits,
-    run_experiments,
-)
+from bccore.studies.experiments import Experiment, Finished, cited_row, over_splits, run_experiments
 from bccore.studies.study import Note, Reproduction, Row, Study
 
 HEADLINE = ("wdbc", "anova", "catboost-mlp", "accuracy")

@@ -8,22 +8,22 @@ from functools import partial
 import numpy as np
 
 from bccore.arrays import Bools, Floats
-from bccore.data.cohorts import COHORTS
+from bccore.cohorts import COHORTS
+from bccore.cohorts.loading import build_dataset, load_table
+from bccore.compute.workers import Workers
 from bccore.data.dataset import Dataset
-from bccore.data.loading import build_dataset, load_table
 from bccore.data.outcome import Observed
 from bccore.data.roles import Roles
-from bccore.data.table import Table
 from bccore.errors import BccoreError
 from bccore.evaluation.metrics import Metrics, measure
 from bccore.evaluation.statistic import Statistic
 from bccore.evaluation.thresholds import ThresholdRule
-from bccore.modeling.comparison import Comparison
-from bccore.modeling.crossfit import Fitter, cross_fit
-from bccore.modeling.recipe import Recipe
-from bccore.modeling.workers import Workers
+from bccore.files.table import Table
+from bccore.models.recipe import Recipe
 from bccore.studies.published import Key, Published
 from bccore.studies.study import Reproduction, Row
+from bccore.validation.comparison import Comparison
+from bccore.validation.crossfit import Fitter, cross_fit
 
 # The papers call the likelier class, so only this threshold gives comparable figures.
 LIKELIER_CLASS = ThresholdRule("fixed", 0.5)

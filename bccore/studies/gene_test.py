@@ -6,20 +6,20 @@ from functools import partial
 
 import numpy as np
 
-from bccore.data.loading import load_dataset
-from bccore.genes.analysis import GeneTest, run_gene_test
-from bccore.genes.columns import PAPERS_PANEL
-from bccore.genes.expression import adjusted_r_squared
-from bccore.genes.loading import GeneColumns, load_genes
-from bccore.genes.stages import FEATURE_SETS, Plan, learn_stages
-from bccore.genes.wording import PAPERS_R2
-from bccore.modeling.bench import Problem
-from bccore.modeling.crossfit import Fitter, compare
-from bccore.modeling.leaderboard import baseline
-from bccore.modeling.workers import Workers
+from bccore.cohorts.loading import load_dataset
+from bccore.compute.workers import Workers
+from bccore.genomics.analysis import GeneTest, run_gene_test
+from bccore.genomics.columns import PAPERS_PANEL
+from bccore.genomics.expression import adjusted_r_squared
+from bccore.genomics.loading import GeneColumns, load_genes
+from bccore.genomics.stages import FEATURE_SETS, Plan, learn_stages
+from bccore.genomics.wording import PAPERS_R2
+from bccore.models.training import EncodedData
 from bccore.studies.experiments import LIKELIER_CLASS, cited_row, over_splits
 from bccore.studies.published import Key, Published
 from bccore.studies.study import Note, Reproduction, Row, Study
+from bccore.validation.crossfit import Fitter, compare
+from bccore.validation.leaderboard import baseline
 
 HEADLINE = ("metabric", "predicted", "stacking", "accuracy")
 VARIANCE = ("metabric", "funnel", "pca", "explained_variance")
@@ -61,7 +61,7 @@ def run(workers: Workers) -> Iterator[Reproduction]:
 
     so_far, doing = tuple(rows.values()), "METABRIC: the paper's protocol"
     table = load_genes(data, GeneColumns(subtypes=True))
-    record = Problem.of(table.clinical)
+    record = EncodedData.of(table.clinical)
     learn = partial(learn_stages, table, record, train=np.arange(len(record.x)))
     stages, funnel = learn(Plan(PAPERS_PANEL)), learn(Plan()).funnel
     assert funnel is not None

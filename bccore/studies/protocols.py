@@ -6,16 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from bccore.arrays import Bools, Floats
-from bccore.modeling.bench import Bench, Problem, candidates
-from bccore.modeling.folds import Part
-from bccore.modeling.learners.base import Training
-from bccore.modeling.learners.kernels import squared_distances
-from bccore.modeling.learners.networks import mlp_epochs
-from bccore.modeling.learners.trees import fit_adaboost, fit_catboost, fit_forest
-from bccore.modeling.libraries import library
-from bccore.modeling.recipe import Recipe
-from bccore.modeling.resampling import smote
+from bccore.arrays import Bools, Floats, squared_distances
+from bccore.compute.libraries import library
+from bccore.data.splits import Split
+from bccore.models.learners.base import Training
+from bccore.models.learners.networks import mlp_epochs
+from bccore.models.learners.trees import fit_adaboost, fit_catboost, fit_forest
+from bccore.models.recipe import Recipe
+from bccore.models.training import EncodedData, Trainer, candidates
+from bccore.preparation.resampling import smote
 from bccore.studies.experiments import Cohort, Figures, judge
 from bccore.studies.published import BOX_COX_METRICS
 
@@ -92,21 +91,21 @@ def _box_cox_scores(
     return {model: scores[model] for model in models}
 
 
-def augmentation_bench(problem: Problem, recipe: Recipe, split: int) -> Bench:
+def augmentation_trainer(encoded: EncodedData, recipe: Recipe, split: int) -> Trainer:
     """A random split with as many benign and malignant test rows as the paper's."""
-    rng, labels = np.random.default_rng(split), problem.observed.labels
+    rng, labels = np.random.default_rng(split), encoded.observed.labels
     held = np.zeros(len(labels), dtype=bool)
     for label, count in AUGMENTATION_TEST_ROWS.items():
         held[rng.choice(np.flatnonzero(labels == label), count, replace=False)] = True
-    part = Part(np.flatnonzero(~held), np.flatnonzero(held))
-    return Bench(problem, part, replace(recipe, seed=split))
+    part = Split(np.flatnonzero(~held), np.flatnonzero(held))
+    return Trainer(encoded, part, replace(recipe, seed=split))
 
 
 def augmentation(cohort: Cohort, recipe: Recipe, split: int) -> Figures:
     """kNN and the SVM keep whichever setting does best on the test rows."""
-    bench = augmentation_bench(Problem.of(cohort.data), recipe, split)
-    (rows, test), scale = bench.prepared(), bench.learned()[0].scale
-    truth = cohort.data.observed.labels[bench.part.scored]
+    trainer = augmentation_trainer(EncodedData.of(cohort.data), recipe, split)
+    (rows, test), scale = trainer.prepared(), trainer.learned()[0].scale
+    truth = cohort.data.observed.labels[trainer.split.scored]
 
     def luckiest(calls: Iterable[Bools]) -> Bools:
         return max(calls, key=lambda called: (called == truth).sum())
@@ -140,8 +139,10 @@ def catboost_mlp(cohort: Cohort, recipe: Recipe, split: int) -> Figures:
     labels = cohort.data.observed.labels
     shuffled = np.random.default_rng(split).permutation(len(labels))
     train, validation, test = np.split(shuffled, [round(len(labels) * at) for at in (0.7, 0.8)])
-    part = Part(np.sort(train), np.append(validation, test))
-    rows, scored = Bench(Problem.of(cohort.data), part, replace(recipe, seed=split)).prepared()
+    part = Split(np.sort(train), np.append(validation, test))
+    rows, scored = Trainer(
+        EncodedData.of(cohort.data), part, replace(recipe, seed=split)
+    ).prepared()
     network = _settings(recipe, "mlp") | {"epochs": CATBOOST_MLP_EPOCHS}
     signs = np.where(labels[validation], -1, 1)
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from bccore.compute.workers import Workers
 from bccore.evaluation.statistic import Statistic
-from bccore.modeling.workers import Workers
 
 NOT_COMPUTED = Statistic(None, reason="Not computed.")
 

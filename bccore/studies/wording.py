@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from bccore.data.cohorts import COHORTS
+from bccore.cohorts import COHORTS
 from bccore.evaluation.catalogue import METRICS
-from bccore.modeling.catalogue import CATALOGUE
+from bccore.models.catalogue import CATALOGUE
 from bccore.studies.study import Row, Study
 
 PUBLISHED, REPRODUCED, HONEST = "Published", "Paper's protocol", "Honest validation"

@@ -1,8 +1,8 @@
 """Clinic mode: the Patient page alone, for the one model that the server was started with."""
 
-from bccore.modeling.model import Model
+from bccore.models.model import Model
+from bccore.server.sessions import current_workspace
 from bccore.ui.patient.page import patient_page
-from bccore.ui.sessions import current_workspace
 from bccore.ui.widgets import caption
 
 

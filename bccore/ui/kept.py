@@ -3,8 +3,8 @@
 from collections.abc import Callable, Container
 from typing import Any
 
+from bccore.server.workspace import Workspace
 from bccore.ui.widgets import bound
-from bccore.ui.workspace import Workspace
 
 
 def kept(

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
+from bccore.cohorts.loading import inspect_table, load_table
 from bccore.data.dataset import Dataset
-from bccore.data.loading import inspect_table, load_table
-from bccore.modeling.comparison import Comparison
+from bccore.server.workspace import Workspace
 from bccore.ui.shell import go_to, show_progress
 from bccore.ui.widgets import bound, caption, follow, plain
-from bccore.ui.workspace import Workspace
+from bccore.validation.comparison import Comparison
 
 EXAMPLE_COHORT = "wdbc"
 

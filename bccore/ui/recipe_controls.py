@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from bccore.server.workspace import Workspace
 from bccore.ui.widgets import bound
-from bccore.ui.workspace import Workspace
 
 
 def change(workspace: Workspace, **fields: Any) -> None:

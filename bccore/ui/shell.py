@@ -9,11 +9,11 @@ import streamlit as st
 from streamlit.navigation.page import Page
 
 from bccore.paths import APP_FOLDER
-from bccore.ui.deployment import Deployment, deployment
-from bccore.ui.sessions import BROWSER_HEADER, Visit, current_visit, current_workspace
+from bccore.server.deployment import Deployment, deployment
+from bccore.server.sessions import BROWSER_HEADER, Visit, current_visit, current_workspace
+from bccore.server.workspace import Run, Workspace
 from bccore.ui.sign_in import account_menu, is_admitted, sign_in_page
 from bccore.ui.widgets import caption, follow, guarded
-from bccore.ui.workspace import Run, Workspace
 
 DISCLAIMER = "bccore is a research and teaching tool, not a medical device."
 SIDEBAR_PX = 210

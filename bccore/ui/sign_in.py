@@ -4,7 +4,7 @@ import time
 
 import streamlit as st
 
-from bccore.ui.deployment import SignIn
+from bccore.server.deployment import SignIn
 from bccore.ui.widgets import caption, plain
 
 # Streamlit's own cookie would last 30 days, whatever became of the account meanwhile.

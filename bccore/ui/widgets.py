@@ -11,11 +11,10 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from bccore.data.export import to_csv
-from bccore.errors import BccoreError, Finding
+from bccore.errors import BccoreError, Finding, describe_without_values
 from bccore.evaluation.catalogue import METRICS
-from bccore.privacy import describe_without_values
-from bccore.ui.jobs import UNEXPECTED, Job
+from bccore.files.export import to_csv
+from bccore.server.jobs import UNEXPECTED, Job
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bccore.data.cohorts import COHORTS, sources
-from bccore.data.cohorts.catalogue import Download
-from bccore.data.loading import build_dataset, inspect_table, load_dataset, load_table
+from bccore.cohorts import COHORTS, sources
+from bccore.cohorts.catalogue import Download
+from bccore.cohorts.loading import build_dataset, inspect_table, load_dataset, load_table
 from bccore.data.roles import Roles
 from bccore.errors import BccoreError
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bccore.data.loading import load_dataset, load_table
+from bccore.cohorts.loading import load_dataset, load_table
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 import bccore
 from bccore.cli.main import main
+from bccore.cohorts.loading import inspect_table, load_dataset, load_table
 from bccore.data.follow_up import follow_up_times
-from bccore.data.loading import inspect_table, load_dataset, load_table
 from bccore.data.outcome import Outcome
 from bccore.data.roles import Roles
 from bccore.data.sample_size import largest_r2, riley_sample_size

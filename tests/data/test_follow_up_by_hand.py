@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bccore.data.loading import inspect_table, load_table
+from bccore.cohorts.loading import inspect_table, load_table
 from bccore.data.roles import Roles
 from bccore.errors import BccoreError
 

@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from bccore.cohorts.loading import inspect_table, load_dataset, load_table
 from bccore.data.audit.remedies import remedies
-from bccore.data.loading import inspect_table, load_dataset, load_table
 from bccore.data.roles import Roles
 from bccore.errors import BccoreError
 from bccore.evaluation.supplied import read_supplied
-from bccore.modeling.crossfit import plan_folds
-from bccore.modeling.recipe import Recipe
-from bccore.modeling.recipe_file import RecipeFile
+from bccore.models.recipe import Recipe
+from bccore.store.recipes import RecipeFile
+from bccore.validation.crossfit import plan_folds
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bccore.data.loading import inspect_table, load_dataset, load_table
+from bccore.cohorts.loading import inspect_table, load_dataset, load_table
 from bccore.data.roles import Roles
 
 LEAKS = {

@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from bccore.data.loading import inspect_table, load_dataset, load_table
+from bccore.cohorts.loading import inspect_table, load_dataset, load_table
 from bccore.data.roles import Roles
 from bccore.data.summaries import outcome_sentence
 from bccore.errors import BccoreError

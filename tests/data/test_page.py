@@ -4,8 +4,8 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from bccore.paths import APP_FOLDER
+from bccore.server.workspace import Workspace
 from bccore.ui import shell
-from bccore.ui.workspace import Workspace
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bccore.cli.inspect import command
+from bccore.cohorts.loading import load_dataset
 from bccore.data import summaries
-from bccore.data.loading import load_dataset
 from bccore.data.table_one import DIFFERENCE, difference_of_shares, table_one
 from bccore.plots.data import correlation_figure, distribution_figure, missing_figure
 

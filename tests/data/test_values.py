@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from bccore.cohorts.loading import inspect_table, load_dataset, load_table
 from bccore.data.audit.remedies import remedies
-from bccore.data.loading import inspect_table, load_dataset, load_table
 from bccore.data.roles import Roles
 from bccore.data.sample_size import riley_sample_size
 

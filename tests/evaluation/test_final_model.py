@@ -9,8 +9,8 @@ from scipy.special import logit
 from bccore.data.outcome import Observed
 from bccore.evaluation.calibration import line_covariance
 from bccore.evaluation.influence import Sampling
-from bccore.modeling.crossfit import compare
-from bccore.modeling.model import train_model
+from bccore.validation.crossfit import compare
+from bccore.validation.final import train_model
 from tests.tables import dataset, quick
 
 

@@ -5,14 +5,14 @@ import pytest
 from sklearn.metrics import roc_auc_score
 from streamlit.testing.v1 import AppTest
 
-from bccore.data.loading import inspect_table, load_table
+from bccore.cohorts.loading import inspect_table, load_table
 from bccore.evaluation.thresholds import ThresholdRule
-from bccore.modeling.crossfit import compare
-from bccore.modeling.model import train_model
-from bccore.modeling.recipe import Recipe
+from bccore.models.recipe import Recipe
 from bccore.paths import APP_FOLDER
+from bccore.server.workspace import Workspace
 from bccore.ui.evaluate.sections import SECTIONS
-from bccore.ui.workspace import Workspace
+from bccore.validation.crossfit import compare
+from bccore.validation.final import train_model
 
 
 @pytest.fixture(scope="module")
@@ -126,7 +126,7 @@ def test_one_click_gives_the_rule_to_the_run_and_its_model(page, trained, monkey
     tab, rule = "Confusion matrix", ThresholdRule("sensitivity", 0.9)
     choose(checked(page, tab), "selectbox", "Choose the threshold", "sensitivity", tab)
     with monkeypatch.context() as patch:
-        patch.setattr("bccore.modeling.bench.Bench.fit", None)
+        patch.setattr("bccore.models.training.Trainer.fit", None)
         next(each for each in page.button if "everywhere" in each.label).click()
         checked(page, tab)
     assert not page.button

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from bccore.data.loading import load_dataset
+from bccore.cohorts.loading import load_dataset
 from bccore.data.roles import Roles
 from bccore.evaluation.thresholds import ThresholdRule
-from bccore.modeling.catalogue import LEARNERS
+from bccore.models.catalogue import LEARNERS
 from bccore.store.models import FORMAT, save_model
-from tests.patient.clinic import QUICK, RARE_SITE, clinic, dataset, score, trained
+from tests.patients.clinic import QUICK, RARE_SITE, clinic, dataset, score, trained
 
 DATES = Roles("died", ("yes",), ("diagnosed", "death date", "last seen"), horizon=3)
 

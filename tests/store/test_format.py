@@ -12,10 +12,10 @@ import pytest
 
 import bccore
 from bccore.data.columns import Column
-from bccore.modeling.recipe import Recipe
+from bccore.models.recipe import Recipe
 from bccore.store.codec import TYPES
 from bccore.store.models import FORMAT, load_model
-from tests.patient.clinic import score
+from tests.patients.clinic import score
 from tests.store.keep_format import dated_clinic
 
 FOLDER = Path(__file__).parent

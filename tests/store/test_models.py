@@ -15,12 +15,12 @@ from hypothesis import strategies as st
 
 from bccore.data.roles import Roles
 from bccore.errors import BccoreError
-from bccore.modeling.catalogue import CATALOGUE
-from bccore.modeling.recipe import Recipe
+from bccore.models.catalogue import CATALOGUE
+from bccore.models.recipe import Recipe
 from bccore.store import boosters, models
 from bccore.store.codec import checksum
 from bccore.store.models import MANIFEST, TREE, load_model, save_model
-from tests.patient.clinic import RARE_SITE, clinic, dataset, model_named, score, trained
+from tests.patients.clinic import RARE_SITE, clinic, dataset, model_named, score, trained
 
 
 @cache

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from sklearn.feature_selection import f_classif
 
 from bccore.cli import reproduce
+from bccore.compute.workers import Threads
 from bccore.errors import BccoreError
-from bccore.modeling.bench import Problem
-from bccore.modeling.workers import Threads
+from bccore.models.training import EncodedData
 from bccore.studies import (
     augmentation,
     box_cox,
@@ -128,11 +128,11 @@ def test_honest_seer_has_the_papers_outcome_and_no_follow_up(cohort_files):
 
 def test_augmentation_splits_have_the_papers_counts():
     cohort, recipe = load_cohort("wdbc"), augmentation.RECIPES["augmented"]
-    problem = Problem.of(cohort.data)
-    bench = protocols.augmentation_bench(problem, recipe, 3)
-    assert np.bincount(problem.observed.labels[bench.part.scored]).tolist() == [121, 67]
-    assert len(bench.prepared()[0].z) == 1524
-    assert sorted([*bench.part.train, *bench.part.scored]) == list(range(569))
+    encoded = EncodedData.of(cohort.data)
+    trainer = protocols.augmentation_trainer(encoded, recipe, 3)
+    assert np.bincount(encoded.observed.labels[trainer.split.scored]).tolist() == [121, 67]
+    assert len(trainer.prepared()[0].z) == 1524
+    assert sorted([*trainer.split.train, *trainer.split.scored]) == list(range(569))
 
 
 def test_an_augmentation_split_gives_every_cell():
@@ -163,7 +163,7 @@ def test_a_dataset_that_cannot_be_had_is_reported_and_the_rest_runs(monkeypatch)
 
 def test_anova_keeps_as_many_features_as_are_significant():
     data = load_cohort("wdbc").data
-    _, p = f_classif(Problem.of(data).x, data.observed.labels)
+    _, p = f_classif(EncodedData.of(data).x, data.observed.labels)
     assert (p < 0.05).sum() == catboost_mlp.KEPT_FEATURES
 
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from bccore.arrays import Ints
-from bccore.data import names
 from bccore.data.audit.profile import Profile
 from bccore.data.audit.verdict import Verdict
+from bccore.files import names
 
 _FEWEST_PATIENTS = 10
 MOST_ROWS_A_PATIENT = 20  # on average; a column with more is a place or a category

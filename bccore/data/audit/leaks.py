@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from bccore.arrays import Floats, sample_rows
-from bccore.data import names
 from bccore.data.audit.profile import Profile, number_blocks, profile_columns
 from bccore.data.audit.verdict import Verdict
 from bccore.data.outcome import Observed
 from bccore.errors import Severity
+from bccore.files import names
 
 _BEYOND_CHANCE = math.log(1e-3)  # for all the columns of a table together
 _MOST_QUESTIONS = 3

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from bccore.arrays import Floats, Ints
-from bccore.data import names
 from bccore.data.audit.identifiers import MOST_ROWS_A_PATIENT, patient_codes, unnamed_patient
 from bccore.data.audit.profile import Profile
 from bccore.data.follow_up import as_numbers
+from bccore.files import names
 
 _WINDOW_DAYS = 5 * 365
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from bccore.arrays import Bools, Floats, Ints
-from bccore.data import names
 from bccore.data.columns import Column
+from bccore.files import names
 
 FEW_VALUES = 20  # a number with no more values than this may be a code
 _CELLS_AT_ONCE = 4_000_000

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 
 from bccore.data.audit.verdict import Handled
-from bccore.data.columns import Kind
 from bccore.data.inspection import Inspection
 from bccore.data.roles import Roles
 from bccore.errors import Finding
+from bccore.files.table import Kind
 
 _LEFT_OUT = (
     "follow-up-time",

@@ -14,9 +14,8 @@ from bccore.data.audit.profile import Profile, profile_columns
 from bccore.data.audit.rows import row_groups, surplus_rows
 from bccore.data.audit.values import check_values
 from bccore.data.audit.verdict import BY_USER, Handled, Verdict, condense
-from bccore.data.cohorts.known import KNOWN_LATER, NEEDS_GENE_TEST
-from bccore.data.cohorts.recognition import Described
 from bccore.data.columns import Column
+from bccore.data.described import KNOWN_LATER, NEEDS_GENE_TEST, Described
 from bccore.data.outcome import Observed, statuses
 from bccore.data.roles import Roles
 from bccore.errors import BccoreError, Finding

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 import pandas as pd
 
 from bccore.arrays import Bools, sample_rows
-from bccore.data import names
 from bccore.data.columns import Column
 from bccore.data.follow_up import as_numbers, filled_for_events, stated_unit
 from bccore.data.outcome import Outcome
+from bccore.files import names
 
 _MOST_DATES = 50
 _SEEN = 0.6  # of the patients without the event, at least this share have a last contact

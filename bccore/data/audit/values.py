@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from bccore.data import names
 from bccore.data.audit.profile import Profile
 from bccore.data.audit.verdict import Handled
 from bccore.data.columns import Column, as_category
-from bccore.data.reading.words import RANGE, counted
 from bccore.data.roles import Roles, listing
 from bccore.errors import Finding, Severity
+from bccore.files import names
+from bccore.files.words import RANGE, counted
 
 _HIGH_CODES = frozenset(
     [88, 98, 99, 99.9, 777, 888, 997, 998, 999, 999.9, 8888, 9998, 9999, 99999, 999999]

@@ -7,13 +7,13 @@ import numpy as np
 from scipy.special import expit
 
 from bccore.arrays import Bools, Floats
-from bccore.data.loading import load_dataset
+from bccore.cohorts.loading import load_dataset
+from bccore.data.splits import Split, plain_splits
 from bccore.evaluation.metrics import measure
-from bccore.modeling.bench import Bench, Fit, Problem
-from bccore.modeling.crossfit import held_out_scores
-from bccore.modeling.folds import Part, plain_parts
-from bccore.modeling.preview import skewness
-from bccore.modeling.recipe import Recipe
+from bccore.models.recipe import Recipe
+from bccore.models.training import EncodedData, Fit, Trainer
+from bccore.validation.crossfit import held_out_scores
+from bccore.validation.preview import skewness
 
 LAMBDAS = np.arange(-4, 9) / 4
 LAMBDA_MODELS = ("logistic", "xgboost")
@@ -24,17 +24,17 @@ GRID_STEPS = 90
 
 @dataclass(frozen=True, eq=False)
 class Plane:
-    problem: Problem
-    parts: tuple[Part, ...]  # pictures show the first one's training rows
+    encoded: EncodedData
+    splits: tuple[Split, ...]  # pictures show the first one's training rows
     axes: Floats  # (2, GRID_STEPS)
 
     @property
     def shown(self) -> tuple[Floats, Bools]:
-        rows = self.parts[0].train
-        return self.problem.x[rows], self.problem.observed.labels[rows]
+        rows = self.splits[0].train
+        return self.encoded.x[rows], self.encoded.observed.labels[rows]
 
-    def benches(self, recipe: Recipe) -> list[Bench]:
-        return [Bench(self.problem, part, recipe) for part in self.parts]
+    def trainers(self, recipe: Recipe) -> list[Trainer]:
+        return [Trainer(self.encoded, split, recipe) for split in self.splits]
 
     def odds(self, fit: Fit) -> Floats:
         """A model's log-odds over the plane, a row for each value of the second marker."""
@@ -42,8 +42,8 @@ class Plane:
         return _scores(fit, grid).reshape(GRID_STEPS, GRID_STEPS)
 
     def held_out(self, fits: list[Fit]) -> Floats:
-        by_part = dict(zip(self.parts, fits, strict=True))
-        return held_out_scores([by_part], self.parts, len(self.problem.x))[:, 0]
+        by_part = dict(zip(self.splits, fits, strict=True))
+        return held_out_scores([by_part], self.splits, len(self.encoded.x))[:, 0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,21 +64,21 @@ class AtDepth:
 @cache
 def plane() -> Plane:
     data = load_dataset("gamma")
-    problem = Problem.of(data)
-    axes = np.linspace(problem.x.min(axis=0), np.quantile(problem.x, 0.997, axis=0), GRID_STEPS).T
-    return Plane(problem, plain_parts(data.observed, np.arange(len(data)), 5, seed=0), axes)
+    encoded = EncodedData.of(data)
+    axes = np.linspace(encoded.x.min(axis=0), np.quantile(encoded.x, 0.997, axis=0), GRID_STEPS).T
+    return Plane(encoded, plain_splits(data.observed, np.arange(len(data)), 5, seed=0), axes)
 
 
 @cache
 def at_lambda(lam: float) -> AtLambda:
     gamma, odds, log_loss = plane(), {}, {}
-    benches = gamma.benches(Recipe(transform="box-cox", lam=lam))
+    trainers = gamma.trainers(Recipe(transform="box-cox", lam=lam))
     for model in LAMBDA_MODELS:
-        fits = [bench.fit(model) for bench in benches]
+        fits = [trainer.fit(model) for trainer in trainers]
         odds[model] = gamma.odds(fits[0])
         risks = expit(gamma.held_out(fits))
-        log_loss[model] = measure(gamma.problem.observed, risks, 0.5).estimate("log_loss").value
-    marker = benches[0].prepared()[0].z[:, :1]
+        log_loss[model] = measure(gamma.encoded.observed, risks, 0.5).estimate("log_loss").value
+    marker = trainers[0].prepared()[0].z[:, :1]
     return AtLambda(marker[:, 0], float(skewness(marker)[0]), odds, log_loss)
 
 
@@ -105,11 +105,11 @@ def at_depth(depth: int) -> AtDepth:
     gamma = plane()
     settings = {"trees": FOREST_TREES, "depth": depth, "leaf_rows": 1}
     recipe = Recipe(settings=tuple(("random-forest", *each) for each in settings.items()))
-    fits = [bench.fit("random-forest") for bench in gamma.benches(recipe)]
-    x, labels = gamma.problem.x, gamma.problem.observed.labels
+    fits = [trainer.fit("random-forest") for trainer in gamma.trainers(recipe)]
+    x, labels = gamma.encoded.x, gamma.encoded.observed.labels
     wrong = [
-        (_scores(fit, x[part.train]) > 0) != labels[part.train]
-        for fit, part in zip(fits, gamma.parts, strict=True)
+        (_scores(fit, x[split.train]) > 0) != labels[split.train]
+        for fit, split in zip(fits, gamma.splits, strict=True)
     ]
     validation = ((gamma.held_out(fits) > 0) != labels).mean()
     return AtDepth(gamma.odds(fits[0]), float(np.concatenate(wrong).mean()), float(validation))

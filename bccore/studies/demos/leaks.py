@@ -8,20 +8,20 @@ import numpy as np
 from scipy.special import expit
 
 from bccore.arrays import Floats
+from bccore.cohorts.loading import load_dataset
+from bccore.compute.workers import Threads
 from bccore.data.columns import Column
-from bccore.data.loading import load_dataset
 from bccore.data.outcome import PER_YEAR, Observed
 from bccore.data.roles import Roles
+from bccore.data.splits import Split, plain_splits
 from bccore.evaluation.metrics import Metrics, measure
-from bccore.modeling.bench import Bench, Problem
-from bccore.modeling.crossfit import compare, held_out_scores
-from bccore.modeling.folds import Part, plain_parts
-from bccore.modeling.recipe import Recipe
-from bccore.modeling.schema import Schema
-from bccore.modeling.workers import Threads
+from bccore.models.recipe import Recipe
+from bccore.models.training import EncodedData, Trainer
+from bccore.preparation.schema import Schema
 from bccore.studies import published
 from bccore.studies.experiments import LIKELIER_CLASS
-from bccore.studies.protocols import AUGMENTATION_TEST_ROWS, augmentation_bench
+from bccore.studies.protocols import AUGMENTATION_TEST_ROWS, augmentation_trainer
+from bccore.validation.crossfit import compare, held_out_scores
 
 FOLLOW_UP = "rfstime"
 NOISE_TABLES = 10
@@ -82,15 +82,15 @@ def on_noise(step: Step, before_split: bool) -> tuple[Metrics, ...]:
     noise, results = NOISE[step], []
     for seed in range(NOISE_TABLES):
         x = np.random.default_rng(seed).standard_normal((noise.rows, noise.columns))
-        problem, recipe = _problem(x, Observed(np.arange(noise.rows) < noise.events)), noise.recipe
+        encoded, recipe = _problem(x, Observed(np.arange(noise.rows) < noise.events)), noise.recipe
         if before_split:
             everyone = np.arange(noise.rows)
-            rows, _ = Bench(problem, Part(everyone, everyone), recipe).prepared()
-            problem, recipe = _problem(rows.z, Observed(rows.labels)), Recipe()
-        parts = plain_parts(problem.observed, np.arange(len(problem.x)), 5, seed)
-        fits = {part: Bench(problem, part, recipe).fit(noise.model) for part in parts}
-        scores = held_out_scores([fits], parts, len(problem.x))[:, 0]
-        results.append(measure(problem.observed, expit(scores), 0.5))
+            rows, _ = Trainer(encoded, Split(everyone, everyone), recipe).prepared()
+            encoded, recipe = _problem(rows.z, Observed(rows.labels)), Recipe()
+        splits = plain_splits(encoded.observed, np.arange(len(encoded.x)), 5, seed)
+        fits = {part: Trainer(encoded, part, recipe).fit(noise.model) for part in splits}
+        scores = held_out_scores([fits], splits, len(encoded.x))[:, 0]
+        results.append(measure(encoded.observed, expit(scores), 0.5))
     return tuple(results)
 
 
@@ -114,21 +114,21 @@ def noise_sentence(step: Step, before_split: bool) -> str:
     return f"{opening} Yet the mean AUC is {auc:.2f}, because {why}."
 
 
-def _problem(x: Floats, observed: Observed) -> Problem:
+def _problem(x: Floats, observed: Observed) -> EncodedData:
     columns = tuple(Column(str(at), "number") for at in range(x.shape[1]))
-    return Problem("noise", Schema(columns, ((),) * len(columns)), x, observed)
+    return EncodedData("noise", Schema(columns, ((),) * len(columns)), x, observed)
 
 
 @cache
 def split_accuracies(augmented: bool) -> Floats:
     """One SVM, with settings fixed in advance, on splits of WDBC like the augmentation paper's."""
-    problem = Problem.of(load_dataset("wdbc"))
+    encoded = EncodedData.of(load_dataset("wdbc"))
     recipe = Recipe(resample="augment" if augmented else "none")
 
     def accuracy(split: int) -> float:
-        bench = augmentation_bench(problem, recipe, split)
-        called = bench.fit("svm").scores > 0
-        return float((called == problem.observed.labels[bench.part.scored]).mean())
+        trainer = augmentation_trainer(encoded, recipe, split)
+        called = trainer.fit("svm").scores > 0
+        return float((called == encoded.observed.labels[trainer.split.scored]).mean())
 
     return np.array(list(Threads().run([partial(accuracy, at) for at in range(LUCKY_SPLITS)])))
 

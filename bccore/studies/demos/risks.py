@@ -6,12 +6,12 @@ from functools import cache
 import numpy as np
 from scipy.special import expit, logit
 
-from bccore.data.loading import load_dataset
+from bccore.cohorts.loading import load_dataset
 from bccore.data.outcome import Observed
 from bccore.evaluation.metrics import Metrics, measure
 from bccore.evaluation.statistic import Statistic
-from bccore.modeling.crossfit import compare
-from bccore.modeling.recipe import Recipe
+from bccore.models.recipe import Recipe
+from bccore.validation.crossfit import compare
 
 PATIENTS = 1_000
 THRESHOLDS = range(2, 71)  # per cent; beyond these a cell of the table is almost empty

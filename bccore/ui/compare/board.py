@@ -5,12 +5,12 @@ from functools import partial
 import streamlit as st
 
 from bccore.evaluation.wording import rule_phrase
-from bccore.modeling.catalogue import CATALOGUE
-from bccore.modeling.comparison import Comparison
-from bccore.modeling.leaderboard import approximations, failures, leaderboard, recommend
+from bccore.models.catalogue import CATALOGUE
+from bccore.server.workspace import Run, Workspace
 from bccore.ui.shell import go_to
 from bccore.ui.widgets import answer, caption, follow, plain, show_findings, table
-from bccore.ui.workspace import Run, Workspace
+from bccore.validation.comparison import Comparison
+from bccore.validation.leaderboard import approximations, failures, leaderboard, recommend
 
 
 def show_board(workspace: Workspace, run: Run) -> None:

@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from bccore.modeling import diagnostics
-from bccore.modeling.catalogue import CATALOGUE, ENSEMBLES
-from bccore.modeling.comparison import Comparison
+from bccore.models.catalogue import CATALOGUE, ENSEMBLES
 from bccore.plots import training
 from bccore.plots.transform import ranking_figure
+from bccore.server.workspace import Workspace
 from bccore.ui.needs import choose_model
 from bccore.ui.widgets import answer, caption, chart, follow, table
-from bccore.ui.workspace import Workspace
+from bccore.validation import diagnostics
+from bccore.validation.comparison import Comparison
 
 
 def show_inside(workspace: Workspace, comparison: Comparison) -> None:

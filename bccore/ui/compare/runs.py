@@ -8,16 +8,17 @@ import streamlit as st
 
 from bccore.data.dataset import Dataset
 from bccore.evaluation.wording import show
-from bccore.modeling.catalogue import CATALOGUE
-from bccore.modeling.leaderboard import can_pair, run_differences
-from bccore.modeling.power import TRANSFORMS
-from bccore.modeling.recipe import RESAMPLINGS, Recipe
-from bccore.modeling.sweep import Differences, sweep, sweep_recipes
+from bccore.models.catalogue import CATALOGUE
+from bccore.models.recipe import Recipe
 from bccore.plots.training import differences_figure
-from bccore.ui.jobs import Job
+from bccore.preparation.power import TRANSFORMS
+from bccore.preparation.recipe import RESAMPLINGS
+from bccore.server.jobs import Job
+from bccore.server.workspace import Run, Workspace
 from bccore.ui.recipe_controls import change
 from bccore.ui.widgets import answer, bound, caption, chart, follow, say, table
-from bccore.ui.workspace import Run, Workspace
+from bccore.validation.leaderboard import can_pair, run_differences
+from bccore.validation.sweep import Differences, sweep, sweep_recipes
 
 _LAMBDAS = {"mle": "By likelihood", "0": "0", "0.5": "0.5", "1": "1"}
 _LEGEND = (

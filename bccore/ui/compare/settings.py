@@ -5,13 +5,13 @@ from functools import partial
 import streamlit as st
 
 from bccore.data.dataset import Dataset
-from bccore.modeling.catalogue import CATALOGUE, LEARNERS, Setting, Value
-from bccore.modeling.estimate import duration_phrase, tuning_seconds
-from bccore.modeling.folds import MOST_SPLIT_VALUES
-from bccore.modeling.recipe import REPEAT_BELOW_ROWS, Recipe
+from bccore.models.catalogue import CATALOGUE, LEARNERS, Setting, Value
+from bccore.models.recipe import REPEAT_BELOW_ROWS, Recipe
+from bccore.server.workspace import Workspace
 from bccore.ui.recipe_controls import change, control
 from bccore.ui.widgets import bound, caption
-from bccore.ui.workspace import Workspace
+from bccore.validation.duration import duration_phrase, tuning_seconds
+from bccore.validation.folds import MOST_SPLIT_VALUES
 
 _DESIGNS = {
     "folds": "Cross-validation",

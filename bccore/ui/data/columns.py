@@ -4,12 +4,13 @@ from typing import get_args
 
 import streamlit as st
 
-from bccore.data.columns import Kind, Role
+from bccore.data.columns import Role
 from bccore.data.summaries import column_table
+from bccore.files.table import Kind
+from bccore.server.workspace import Workspace
 from bccore.ui.data.draft import Shown, change_kinds, change_roles
 from bccore.ui.data.follow_up import MOST_OPTIONS
 from bccore.ui.widgets import caption, table
-from bccore.ui.workspace import Workspace
 
 _ACTIONS: dict[str, Role | None] = {
     "Use as predictor": "predictor",

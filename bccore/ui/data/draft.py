@@ -5,15 +5,14 @@ from dataclasses import dataclass, replace
 
 import streamlit as st
 
-from bccore.data.cohorts import COHORTS
-from bccore.data.columns import Kind
+from bccore.cohorts import COHORTS
+from bccore.cohorts.loading import inspect_table, load_table
 from bccore.data.inspection import Inspection
-from bccore.data.loading import inspect_table, load_table
 from bccore.data.roles import Roles
-from bccore.data.table import ReadOptions, Table
 from bccore.errors import BccoreError
+from bccore.files.table import Kind, ReadOptions, Table
+from bccore.server.workspace import Workspace
 from bccore.ui.widgets import show_error
-from bccore.ui.workspace import Workspace
 
 _DRAFT, _SOURCE = "data.draft", "data.source"
 

@@ -7,9 +7,9 @@ import streamlit as st
 from bccore.data.audit.remedies import remedies
 from bccore.data.audit.verdict import ALSO, Handled
 from bccore.errors import Finding
+from bccore.server.workspace import Workspace
 from bccore.ui.data.draft import Shown, change_kinds, change_roles
 from bccore.ui.widgets import plain
-from bccore.ui.workspace import Workspace
 
 _ASKED_ABOVE = ("outcome-unclear", "cannot-model", "horizon-unset")
 _ON_READING = ("sheet", "guessed-encoding", "no-header", "title-rows", "short-rows", "long-rows")

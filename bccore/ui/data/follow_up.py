@@ -7,12 +7,12 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from bccore.data import names
 from bccore.data.columns import Column
 from bccore.data.follow_up import follow_up_times, guess_unit, suggest_horizon, with_follow_up
 from bccore.data.outcome import PER_YEAR
 from bccore.data.roles import Roles
 from bccore.errors import BccoreError
+from bccore.files import names
 from bccore.ui.data.draft import Shown
 from bccore.ui.widgets import show_error
 

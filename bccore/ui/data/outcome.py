@@ -5,17 +5,17 @@ from typing import Any
 
 import streamlit as st
 
+from bccore.cohorts.recognition import describe
 from bccore.data.choice import class_labels, evident_event, outcome_candidates
-from bccore.data.cohorts.recognition import describe
 from bccore.data.roles import listing
 from bccore.data.summaries import outcome_sentence, predictor_sentence
 from bccore.errors import BccoreError
+from bccore.server.workspace import Workspace
 from bccore.ui.data.draft import Shown, change_roles, discard_draft, is_draft
 from bccore.ui.data.follow_up import MOST_OPTIONS, choose_follow_up
 from bccore.ui.data.source import saved_model_button
 from bccore.ui.needs import compare_button
 from bccore.ui.widgets import answer, caption, part, plain, say, show_error
-from bccore.ui.workspace import Workspace
 
 
 def headline(workspace: Workspace, shown: Shown) -> None:

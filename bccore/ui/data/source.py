@@ -6,14 +6,14 @@ from typing import Any
 
 import streamlit as st
 
-from bccore.data.cohorts import COHORTS
-from bccore.data.cohorts.sources import is_at_hand
-from bccore.data.table import ReadOptions
+from bccore.cohorts import COHORTS
+from bccore.cohorts.sources import is_at_hand
 from bccore.errors import BccoreError
+from bccore.files.table import ReadOptions
+from bccore.server.workspace import Workspace
 from bccore.ui.data.draft import Shown, Source, attempt, open_source
 from bccore.ui.patient.source import model_uploader
 from bccore.ui.widgets import caption, plain, say, show_error, show_findings
-from bccore.ui.workspace import Workspace
 
 _FAILED, _UPLOADS = "data.failed", "data.uploads"
 _FORMATS = "CSV, text, Excel, SPSS, Stata, SAS, ARFF or Parquet, with one row for each patient."

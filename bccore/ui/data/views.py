@@ -9,12 +9,12 @@ from bccore.data.columns import Column
 from bccore.data.dataset import Dataset
 from bccore.data.table_one import DIFFERENCE, DIFFERENCE_MEANING, table_one
 from bccore.plots.data import correlation_figure, distribution_figure, missing_figure
+from bccore.server.workspace import Workspace
 from bccore.ui.data.columns import columns_section
 from bccore.ui.data.draft import Shown
 from bccore.ui.data.follow_up import MOST_OPTIONS
 from bccore.ui.data.source import about_source
 from bccore.ui.widgets import caption, chart, part, say, sections, table
-from bccore.ui.workspace import Workspace
 
 _PLOTS_AT_FIRST, _MOST_PLOTS = 6, 12
 _MOST_IN_TABLE_ONE, _MOST_IN_A_FIGURE, _PREVIEW = 100, 30, 100

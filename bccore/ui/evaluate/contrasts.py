@@ -10,14 +10,14 @@ from bccore.evaluation.catalogue import METRICS
 from bccore.evaluation.metrics import Metrics
 from bccore.evaluation.paired import Paired, holm
 from bccore.evaluation.subgroups import FEWEST_TO_JUDGE, by_subgroup
-from bccore.modeling.effects import RATIO_NAMES, effects
 from bccore.plots.forest import ForestRow, forest_figure
 from bccore.plots.theme import colour_of
+from bccore.server.workspace import Workspace
 from bccore.ui.evaluate.controls import current_rule, explain_rule
 from bccore.ui.evaluate.scored import Scored
 from bccore.ui.kept import kept
 from bccore.ui.widgets import answer, caption, chart, table
-from bccore.ui.workspace import Workspace
+from bccore.validation.effects import RATIO_NAMES, effects
 
 _MOST_PLOTTED = 60
 

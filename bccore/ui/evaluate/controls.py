@@ -5,9 +5,9 @@ import streamlit as st
 
 from bccore.evaluation.thresholds import RuleKind, ThresholdRule
 from bccore.evaluation.wording import rule_phrase, show_risk
+from bccore.server.workspace import Workspace
 from bccore.ui.evaluate.scored import Scored
 from bccore.ui.widgets import bound, caption
-from bccore.ui.workspace import Workspace
 
 _RULES: dict[RuleKind, str] = {
     "youden": "Best balance (Youden)",

@@ -8,12 +8,12 @@ from bccore.evaluation.metrics import Metrics
 from bccore.plots.forest import ForestRow, forest_figure
 from bccore.plots.theme import colour_of
 from bccore.plots.thresholds import confusion_figure, decision_figure, dor_curve_figure
+from bccore.server.workspace import Workspace
 from bccore.ui.evaluate.controls import choose_rule, explain_rule
 from bccore.ui.evaluate.ranking import show_tiles
 from bccore.ui.evaluate.scored import Scored
 from bccore.ui.kept import kept
 from bccore.ui.widgets import answer, caption, chart, plain, say
-from bccore.ui.workspace import Workspace
 
 _ACROSS = 3
 

@@ -7,20 +7,21 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from bccore.data.cohorts.recognition import Described, describe
+from bccore.cohorts.recognition import describe
+from bccore.data.described import Described
 from bccore.data.roles import Roles
-from bccore.data.table import Table
 from bccore.errors import BccoreError
 from bccore.evaluation.supplied import as_risks, read_supplied
 from bccore.evaluation.thresholds import ThresholdRule
-from bccore.modeling.comparison import Comparison
+from bccore.files.table import Table
+from bccore.server.workspace import Workspace
 from bccore.ui.evaluate.own import choose_models, groupings, own_entries
 from bccore.ui.evaluate.scored import Entry, Scored, supplied_entry
 from bccore.ui.evaluate.uploads import choose_roles, uploaded_table
 from bccore.ui.kept import kept
 from bccore.ui.needs import need_comparison
 from bccore.ui.widgets import caption
-from bccore.ui.workspace import Workspace
+from bccore.validation.comparison import Comparison
 
 _RISK, _PERCENT = "Risks from 0 to 1", "Percentages"
 _HIGH_IS_WORSE, _LOW_IS_WORSE = _POINTS = "Points: higher is worse", "Points: lower is worse"

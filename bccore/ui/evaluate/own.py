@@ -8,12 +8,12 @@ import streamlit as st
 from bccore.arrays import Bools, Floats
 from bccore.data.columns import Column
 from bccore.evaluation.thresholds import ThresholdRule
-from bccore.modeling.comparison import Comparison, Result
-from bccore.modeling.leaderboard import ranked
+from bccore.server.workspace import Workspace
 from bccore.ui.evaluate.scored import Entry, Scored
 from bccore.ui.kept import kept
 from bccore.ui.needs import choose_model, need_comparison
-from bccore.ui.workspace import Workspace
+from bccore.validation.comparison import Comparison, Result
+from bccore.validation.leaderboard import ranked
 
 _ALL_MODELS_UP_TO = 100_000  # rows; beyond that, each model's curves take a noticeable time
 

@@ -10,11 +10,11 @@ from bccore.evaluation.survival import RiskGroup, risk_groups
 from bccore.plots.calibration import calibration_figure
 from bccore.plots.discrimination import precision_recall_figure, risk_spread_figure, roc_figure
 from bccore.plots.survival import kaplan_meier_figure
+from bccore.server.workspace import Workspace
 from bccore.ui.evaluate.controls import current_rule
 from bccore.ui.evaluate.scored import Scored
 from bccore.ui.kept import kept
 from bccore.ui.widgets import answer, caption, chart, table
-from bccore.ui.workspace import Workspace
 
 _CALIBRATION = ("oe_ratio", "calibration_slope", "calibration_in_the_large", "brier", "log_loss")
 

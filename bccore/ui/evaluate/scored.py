@@ -12,7 +12,7 @@ from bccore.data.outcome import Observed, Outcome
 from bccore.evaluation.metrics import Metrics, measure
 from bccore.evaluation.recalibration import held_out_thresholds
 from bccore.evaluation.thresholds import ThresholdRule, untuned_threshold
-from bccore.modeling.comparison import Comparison
+from bccore.validation.comparison import Comparison
 
 T = TypeVar("T")
 

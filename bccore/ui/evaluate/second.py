@@ -3,30 +3,30 @@
 import streamlit as st
 
 from bccore.arrays import Floats
-from bccore.data.cohorts import COHORTS
-from bccore.data.cohorts.known import LAYOUTS
-from bccore.data.cohorts.recognition import describe
+from bccore.cohorts import COHORTS
+from bccore.cohorts.known import LAYOUTS
+from bccore.cohorts.loading import load_table
+from bccore.cohorts.recognition import describe
 from bccore.data.dataset import Dataset
-from bccore.data.loading import load_table
-from bccore.data.patients import match_columns
 from bccore.data.roles import Roles
-from bccore.data.table import Table
 from bccore.errors import BccoreError
 from bccore.evaluation.metrics import measure
 from bccore.evaluation.populations import compare_populations, population_sentence
 from bccore.evaluation.recalibration import FOLDS, fit_recalibration, held_out_recalibration
 from bccore.evaluation.thresholds import ThresholdRule, choose_threshold
 from bccore.evaluation.wording import show, show_risk
-from bccore.modeling.comparison import Comparison
-from bccore.modeling.model import Model
-from bccore.modeling.validation import Validation, match_table, validate
+from bccore.files.table import Table
+from bccore.models.model import Model
+from bccore.patients.reading import match_columns
+from bccore.server.workspace import Workspace
 from bccore.ui.evaluate.own import choose_models, groupings
 from bccore.ui.evaluate.scored import Entry, Scored
 from bccore.ui.evaluate.uploads import choose_roles, uploaded_table
 from bccore.ui.kept import kept, recall
 from bccore.ui.needs import need_comparison
 from bccore.ui.widgets import caption, plain, say, show_findings, table
-from bccore.ui.workspace import Workspace
+from bccore.validation.comparison import Comparison
+from bccore.validation.external import Validation, match_table, validate
 
 _UPLOAD = "Upload a table"
 _FROZEN, _LEVEL, _SLOPE = "None", "Intercept", "Intercept and slope"

@@ -2,10 +2,10 @@
 
 from functools import partial
 
+from bccore.server.workspace import Workspace
 from bccore.ui.evaluate import contrasts, decisions, ranking
 from bccore.ui.evaluate.scored import Scored
 from bccore.ui.widgets import sections
-from bccore.ui.workspace import Workspace
 
 SECTIONS = {
     "ROC": ranking.show_roc,

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
+from bccore.server.workspace import Workspace
 from bccore.ui.evaluate.elsewhere import file_of_risks, score_in_table
 from bccore.ui.evaluate.own import own_patients
 from bccore.ui.evaluate.scored import Scored
 from bccore.ui.evaluate.second import second_cohort
 from bccore.ui.kept import kept
-from bccore.ui.workspace import Workspace
 
 SOURCES = {
     "Held-out patients": own_patients,

@@ -6,20 +6,20 @@ from typing import Any
 
 import streamlit as st
 
+from bccore.cohorts.loading import load_table
 from bccore.data.audit.times import likely_follow_ups
 from bccore.data.choice import Question, choose_outcome, class_labels, outcome_candidates
-from bccore.data.cohorts.recognition import Described
+from bccore.data.described import Described
 from bccore.data.follow_up import stated_unit
-from bccore.data.loading import load_table
-from bccore.data.names import is_bare_duration, says_follow_up_time, words
 from bccore.data.outcome import PER_YEAR, Outcome
 from bccore.data.roles import Roles
-from bccore.data.table import Table
 from bccore.errors import BccoreError
+from bccore.files.names import is_bare_duration, says_follow_up_time, words
+from bccore.files.table import Table
+from bccore.server.workspace import Workspace
 from bccore.ui.data.follow_up import time_menus
 from bccore.ui.kept import kept
 from bccore.ui.widgets import caption, plain
-from bccore.ui.workspace import Workspace
 
 
 def uploaded_table(workspace: Workspace, label: str) -> Table:

@@ -3,9 +3,9 @@
 import pandas as pd
 import streamlit as st
 
-from bccore.explain.explanation import Explanation
-from bccore.explain.patterns import strongest_partner
-from bccore.explain.wording import CONTRIBUTION, dependence_sentence, importance_sentence
+from bccore.explanations.explanation import Explanation
+from bccore.explanations.patterns import strongest_partner
+from bccore.explanations.wording import CONTRIBUTION, dependence_sentence, importance_sentence
 from bccore.plots.explain_cohort import beeswarm, importance_figure
 from bccore.plots.explain_dependence import GRID_PLOTS, dependence, dependence_grid
 from bccore.ui.explain.subject import Subject

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from bccore.explain.cohort import compare_importances
-from bccore.explain.wording import consensus_sentence
+from bccore.explanations.cohort import compare_importances
+from bccore.explanations.wording import consensus_sentence
 from bccore.plots.explain_cohort import importances_figure
 from bccore.ui.explain.subject import Subject
 from bccore.ui.widgets import answer, caption, chart, follow, table

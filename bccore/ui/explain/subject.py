@@ -6,17 +6,17 @@ from dataclasses import dataclass
 import plotly.graph_objects as go
 import streamlit as st
 
-from bccore.explain.cohort import patient_values, sampled_rows, sharpen_cohort
-from bccore.explain.explanation import Explanation
-from bccore.explain.wording import precision_sentence
-from bccore.modeling.comparison import Comparison
-from bccore.modeling.model import Model
+from bccore.explanations.cohort import patient_values, sampled_rows, sharpen_cohort
+from bccore.explanations.explanation import Explanation
+from bccore.explanations.wording import precision_sentence
+from bccore.models.model import Model
 from bccore.plots.explain_cohort import SHOWN_COLUMNS
+from bccore.server.workspace import Workspace
 from bccore.ui.kept import kept
 from bccore.ui.needs import choose_model
 from bccore.ui.shell import go_to
 from bccore.ui.widgets import caption, chart, follow
-from bccore.ui.workspace import Workspace
+from bccore.validation.comparison import Comparison
 
 FIRST_WAIT_SECONDS = 0.3
 MOST_SHOWN_COLUMNS = 50

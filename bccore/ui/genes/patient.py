@@ -3,15 +3,15 @@
 import streamlit as st
 
 from bccore.evaluation.wording import show, show_risk
-from bccore.genes.analysis import GeneTest
-from bccore.genes.patient import Reading, train_reader
-from bccore.modeling.scoring import Values
-from bccore.modeling.what_if import example_patient
+from bccore.genomics.analysis import GeneTest
+from bccore.genomics.patient import Reading, train_reader
+from bccore.patients.scoring import Values
+from bccore.patients.what_if import example_patient
 from bccore.plots.genes import states_figure
+from bccore.server.workspace import Workspace
 from bccore.ui.genes.results import STATES
 from bccore.ui.patient.form import patient_form
 from bccore.ui.widgets import caption, chart, plain, say, show_findings
-from bccore.ui.workspace import Workspace
 
 
 def show_patient(workspace: Workspace, test: GeneTest) -> None:

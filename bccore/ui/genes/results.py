@@ -9,9 +9,9 @@ import streamlit as st
 from bccore.evaluation.curves import calibration_curve, roc_curve
 from bccore.evaluation.influence import Undefined
 from bccore.evaluation.metrics import Metrics
-from bccore.genes import wording
-from bccore.genes.analysis import GeneTest
-from bccore.genes.stages import FEATURE_SETS
+from bccore.genomics import wording
+from bccore.genomics.analysis import GeneTest
+from bccore.genomics.stages import FEATURE_SETS
 from bccore.plots import genes as plots
 from bccore.plots.calibration import calibration_figure
 from bccore.plots.discrimination import roc_figure

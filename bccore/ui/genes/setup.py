@@ -7,24 +7,24 @@ from functools import partial
 import streamlit as st
 from cachetools import LRUCache
 
-from bccore.data.cohorts.sources import is_at_hand
+from bccore.cohorts.loading import inspect_table, load_table
+from bccore.cohorts.sources import is_at_hand
 from bccore.data.dataset import Dataset
-from bccore.data.loading import inspect_table, load_table
-from bccore.data.reading.words import counted
 from bccore.data.roles import listing
-from bccore.data.table import Table
 from bccore.errors import BccoreError
-from bccore.genes.analysis import GeneTest, Step, run_gene_test
-from bccore.genes.columns import PAPERS_PANEL
-from bccore.genes.loading import GeneColumns, load_genes
-from bccore.genes.stages import Plan
-from bccore.genes.table import GeneTable
-from bccore.genes.wording import STAGES, origin_sentence
+from bccore.files.table import Table
+from bccore.files.words import counted
+from bccore.genomics.analysis import GeneTest, Step, run_gene_test
+from bccore.genomics.columns import PAPERS_PANEL
+from bccore.genomics.loading import GeneColumns, load_genes
+from bccore.genomics.stages import Plan
+from bccore.genomics.table import GeneTable
+from bccore.genomics.wording import STAGES, origin_sentence
+from bccore.server.jobs import Job
+from bccore.server.workspace import Workspace
 from bccore.ui.genes.results import FUNNEL
-from bccore.ui.jobs import Job
 from bccore.ui.needs import need_data
 from bccore.ui.widgets import bound, caption, follow, plain, say, show_error, show_findings
-from bccore.ui.workspace import Workspace
 
 QUESTION = (
     "A gene assay is costly and takes weeks. How much of it can be told from the clinical record? "

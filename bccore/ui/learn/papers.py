@@ -7,12 +7,12 @@ import streamlit as st
 
 from bccore.evaluation.statistic import Statistic
 from bccore.plots.studies import three_ways_figure
+from bccore.server.jobs import Job
+from bccore.server.workspace import Workspace
 from bccore.studies import wording
 from bccore.studies.registry import load_study
 from bccore.studies.study import Reproduction, Row, Study
-from bccore.ui.jobs import Job
 from bccore.ui.widgets import answer, caption, chart, follow, plain, say, sections, table
-from bccore.ui.workspace import Workspace
 
 ROWS_AT_ONCE = 12
 _TOOLTIPS = {

@@ -6,20 +6,20 @@ import numpy as np
 import streamlit as st
 
 from bccore.errors import BccoreError
-from bccore.explain.lime import lime
-from bccore.explain.shapley import explain
-from bccore.explain.wording import NOT_CAUSES, lime_sentence, reasons_sentence
-from bccore.modeling.comparison import Comparison
-from bccore.modeling.model import Model
-from bccore.modeling.scoring import Scored
-from bccore.modeling.what_if import what_if
+from bccore.explanations.lime import lime
+from bccore.explanations.shapley import explain
+from bccore.explanations.wording import NOT_CAUSES, lime_sentence, reasons_sentence
+from bccore.models.model import Model
+from bccore.patients.scoring import Scored
+from bccore.patients.what_if import what_if
 from bccore.plots.explain import lime_figure, waterfall
 from bccore.plots.patient import agreement_figure, what_if_figure
-from bccore.report import patient_wording as wording
-from bccore.report.patient import patient_summary
-from bccore.ui.jobs import Job
+from bccore.reports import patient_wording as wording
+from bccore.reports.patient import patient_summary
+from bccore.server.jobs import Job
+from bccore.server.workspace import Workspace
 from bccore.ui.widgets import caption, chart, follow, part, say
-from bccore.ui.workspace import Workspace
+from bccore.validation.comparison import Comparison
 
 Others = Job[tuple[Model, ...]]  # a comparison's models, as far as they are fitted on all rows
 

@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from bccore.data.export import to_csv, to_excel
-from bccore.data.patients import read_patients
 from bccore.errors import BccoreError
-from bccore.modeling.model import Model
-from bccore.modeling.scoring import Scored, score_patients
-from bccore.report.patient_wording import file_sentence, percent
+from bccore.files.export import to_csv, to_excel
+from bccore.models.model import Model
+from bccore.patients.reading import read_patients
+from bccore.patients.scoring import Scored, score_patients
+from bccore.reports.patient_wording import file_sentence, percent
+from bccore.server.workspace import Workspace
 from bccore.ui.widgets import answer, caption, say, show_error, show_findings
-from bccore.ui.workspace import Workspace
 
 SHOWN_ROWS, SHOWN_COLUMNS = 500, 60
 EXCEL_CELLS = 5_000_000  # a larger workbook takes minutes to write

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from bccore.modeling.profile import Profile
-from bccore.modeling.schema import Schema
-from bccore.modeling.scoring import Values, show_range
+from bccore.models.profile import Profile
+from bccore.patients.scoring import Values, show_range
+from bccore.preparation.schema import Schema
 from bccore.ui.widgets import plain
 
 MOST_FIELDS = 300

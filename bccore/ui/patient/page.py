@@ -5,17 +5,17 @@ from pathlib import Path
 
 import streamlit as st
 
-from bccore.modeling.comparison import Comparison
-from bccore.modeling.model import Model
-from bccore.modeling.scoring import Scored, Values, one_patient, score_patients
-from bccore.modeling.what_if import example_patient
-from bccore.report.patient import risk_card
-from bccore.report.patient_wording import percent
+from bccore.models.model import Model
+from bccore.patients.scoring import Scored, Values, one_patient, score_patients
+from bccore.patients.what_if import example_patient
+from bccore.reports.patient import risk_card
+from bccore.reports.patient_wording import percent
+from bccore.server.workspace import Workspace
 from bccore.ui.patient import details
 from bccore.ui.patient.file import file_section
 from bccore.ui.patient.form import MOST_FIELDS, form_values, patient_form
 from bccore.ui.widgets import caption, part, plain, say, sections
-from bccore.ui.workspace import Workspace
+from bccore.validation.comparison import Comparison
 
 SHORT_FORM_FIELDS = 18
 PATIENT = "patient"  # in the workspace's state: the form's values, by column name

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 import streamlit as st
 
 from bccore.errors import BccoreError
-from bccore.modeling.comparison import Comparison
-from bccore.modeling.model import Model
+from bccore.models.model import Model
+from bccore.server.workspace import Run, Workspace
 from bccore.store.models import EXTENSION, load_model, rows_warning, save_model
 from bccore.ui.needs import choose_model, need_comparison
 from bccore.ui.patient.page import PATIENT
 from bccore.ui.shell import go_to
 from bccore.ui.widgets import caption, plain, say, show_error
-from bccore.ui.workspace import Run, Workspace
+from bccore.validation.comparison import Comparison
 
 _OPENED, _UPLOADS = "saved model", "model uploads"
 

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import streamlit as st
 
-from bccore.modeling.comparison import Comparison
-from bccore.report.results import usual_groupings
-from bccore.report.study import Step, StudyReport
-from bccore.ui.jobs import Job
+from bccore.reports.results import usual_groupings
+from bccore.reports.study import Step, StudyReport
+from bccore.server.jobs import Job
+from bccore.server.workspace import Run, Workspace
 from bccore.ui.needs import choose_model
 from bccore.ui.widgets import answer, bound, caption, follow
-from bccore.ui.workspace import Run, Workspace
+from bccore.validation.comparison import Comparison
 
 _SLOT, _SUBGROUPS = "report", "report subgroups"
 _MOST_SUBGROUPS, _MOST_OFFERED = 8, 500

@@ -2,15 +2,15 @@
 
 import streamlit as st
 
-from bccore.data.loading import build_dataset, load_table
+from bccore.cohorts.loading import build_dataset, load_table
 from bccore.errors import BccoreError
-from bccore.modeling.crossfit import without_split_column
-from bccore.modeling.recipe_file import RecipeFile
+from bccore.server.workspace import Workspace
+from bccore.store.recipes import RecipeFile
 from bccore.ui.data.draft import Source, open_source, shown_table
 from bccore.ui.needs import need_data
 from bccore.ui.shell import go_to
 from bccore.ui.widgets import say, show_error
-from bccore.ui.workspace import Workspace
+from bccore.validation.crossfit import without_split_column
 
 
 def show_repeat(workspace: Workspace) -> None:

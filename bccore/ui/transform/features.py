@@ -3,12 +3,13 @@
 import streamlit as st
 
 from bccore.data.dataset import Dataset
-from bccore.modeling import preview
-from bccore.modeling.recipe import SCREEN_ABOVE_PREDICTORS, SCREENED_PREDICTORS, SELECTIONS, Recipe
+from bccore.models.recipe import SCREEN_ABOVE_PREDICTORS, SCREENED_PREDICTORS, Recipe
 from bccore.plots.transform import ranking_figure
+from bccore.preparation.recipe import SELECTIONS
+from bccore.server.workspace import Workspace
 from bccore.ui.recipe_controls import control
 from bccore.ui.widgets import answer, caption, chart, table
-from bccore.ui.workspace import Workspace
+from bccore.validation import preview
 
 _SCORES = {
     "anova": "F statistic",

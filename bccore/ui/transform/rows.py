@@ -3,12 +3,12 @@
 import streamlit as st
 
 from bccore.data.dataset import Dataset
-from bccore.modeling import preview
-from bccore.modeling.recipe import RESAMPLINGS
 from bccore.plots.transform import density_figure
+from bccore.preparation.recipe import RESAMPLINGS
+from bccore.server.workspace import Workspace
 from bccore.ui.recipe_controls import control
 from bccore.ui.widgets import answer, caption, chart
-from bccore.ui.workspace import Workspace
+from bccore.validation import preview
 
 _AMOUNTS = {
     "noise": ("Noise", "The standard deviation of a random factor on each value."),

@@ -6,14 +6,14 @@ import streamlit as st
 from bccore.data.columns import Column
 from bccore.data.dataset import Dataset
 from bccore.evaluation.statistic import Statistic
-from bccore.modeling import preview
-from bccore.modeling.power import TRANSFORMS
 from bccore.plots.theme import ACCENT, NEUTRAL
 from bccore.plots.transform import histogram_figure, likelihood_figure, quantile_figure
+from bccore.preparation.power import TRANSFORMS
+from bccore.server.workspace import Workspace
 from bccore.ui.kept import kept
 from bccore.ui.recipe_controls import change, control
 from bccore.ui.widgets import answer, bound, caption, chart, table
-from bccore.ui.workspace import Workspace
+from bccore.validation import preview
 
 _SCOPES = {
     "continuous": "All continuous columns",

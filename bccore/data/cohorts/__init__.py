@@ -1,5 +1,0 @@
-"""The built-in cohorts: what each is, where it comes from, and how to read it."""
-
-from bccore.data.cohorts.catalogue import COHORTS, Cohort
-
-__all__ = ["COHORTS", "Cohort"]

@@ -1,0 +1,172 @@
+"""The arithmetic of Shapley values.
+
+Each pair of a patient and a background patient is a game, whose players are the columns in which
+the two differ. A patient's contributions are the average of the Shapley values of their games.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from bccore.arrays import Bools, Floats, Ints
+from bccore.explanations.orders import balanced_orders, exact_weights
+from bccore.models.model import Model
+
+ALWAYS_EXACT_COLUMNS = 8
+MOST_ORDERS = 128  # for one game
+MOST_CALLS = 150_000  # one patient is not refined beyond this many mixed rows,
+MOST_CELLS = 30_000_000  # or this many values in them
+BATCH_CELLS = 150_000
+ROUNDING = 1e-12
+
+
+class Reference:
+    """What the explanations of one model share."""
+
+    def __init__(self, model: Model) -> None:
+        self.pipeline = model.pipeline
+        # Mixing prepared rows spares preparing each mixture.
+        self.z = self.pipeline.preparation.apply(model.background)
+        self.risks = self.pipeline.risk_of_prepared(self.z)
+        self.used, self.owner = np.unique(self.pipeline.preparation.sources, return_inverse=True)
+        # Each game deals its players onto the fixed orders at random, which makes the estimate
+        # unbiased. All patients get the same deal, so that like patients get like explanations.
+        self.deal = np.random.default_rng(0).random((len(self.z), len(self.used))).argsort(axis=1)
+
+
+class Games:
+    """The games of a few patients, and what has been learned of them so far.
+
+    Arrays have a row for each game, a patient's games together, and a column for each used column.
+    """
+
+    def __init__(self, reference: Reference, x: Floats, tolerance: float) -> None:
+        self.reference, self.tolerance = reference, tolerance
+        self.z = reference.pipeline.preparation.apply(x)
+        self.risks = reference.pipeline.risk_of_prepared(self.z)
+        self.shape = (len(x), *reference.deal.shape)
+
+        differs = np.zeros(self.shape, dtype=bool)
+        for column, owner in enumerate(reference.owner):
+            differs[:, :, owner] |= self.z[:, column, None] != reference.z[:, column]
+        self.players = differs.sum(axis=2).ravel()
+        dealt = np.take_along_axis(differs, reference.deal[None], axis=2).cumsum(axis=2) - 1
+        seats = np.take_along_axis(dealt, reference.deal.argsort(axis=1)[None], axis=2)
+        # A column that is not a player sits after the last one that is.
+        flat = (len(self.players), self.shape[2])
+        self.seats = np.where(differs.reshape(flat), seats.reshape(flat), self.players[:, None])
+
+        self.orders = np.zeros(len(self.players), dtype=int)  # walked so far, in both directions
+        self.exact = self.players == 0
+        self.means, self.squares, self.own_variances = np.zeros((3, *flat))
+        self._play(np.flatnonzero(self.players))
+
+    def result(self) -> tuple[Floats, Floats]:
+        """Each patient's contributions, and their standard errors."""
+        means = self.means.reshape(self.shape).mean(axis=1)
+        errors = np.sqrt(self.variances.reshape(self.shape).sum(axis=1)) / self.shape[1]
+        return np.where(np.abs(means) < ROUNDING, 0, means), np.where(errors < ROUNDING, 0, errors)
+
+    def refine(self) -> bool:
+        """Spend more on the patients whose error is too large. False if there is none left."""
+        contributions, errors = self.result()
+        calls = (2 * self.orders * (self.players - 1)).reshape(self.shape[:2])
+        wanted = (
+            np.sqrt(2 / np.pi) * errors.sum(axis=1)
+            > self.tolerance * np.abs(contributions).sum(axis=1)
+        ) & (calls.sum(axis=1) < min(MOST_CALLS, MOST_CELLS / max(self.z.shape[1], 1)))
+        # Neyman's allocation: calls go to the games in which one removes the most variance.
+        noise = (self.variances.sum(axis=1) * (self.orders < MOST_ORDERS)).reshape(calls.shape)
+        worthwhile = noise * calls.sum(axis=1, keepdims=True) > 0.5 * calls * noise.sum(1)[:, None]
+        games = np.flatnonzero(wanted[:, None] & worthwhile)
+        self._play(games)
+        return len(games) > 0
+
+    def _play(self, games: Ints) -> None:
+        players, more = self.players[games], np.maximum(1, (self.orders[games] + 1) // 2)
+        # Enumeration is taken as soon as it costs little more than the walks would have.
+        exact = np.log2(1.5 * (self.orders[games] + more) * players) >= players - 1
+        exact |= self.shape[2] <= ALWAYS_EXACT_COLUMNS
+        if exact.any():
+            self._enumerate(games[exact])
+        if not exact.all():
+            self._walk(games[~exact], more[~exact])
+        self.variances = self._steadied_variances()
+
+    def _steadied_variances(self) -> Floats:
+        """Each game's own estimate, with one order's worth of its patient's other games.
+
+        A few orders often agree by luck. Such a game would get no more, and its error be hidden.
+        """
+        own, orders = self.own_variances.reshape(self.shape), self.orders.clip(1)
+        spread = ((orders > 1) & ~self.exact).reshape(*self.shape[:2], 1)
+        walked = orders.reshape(spread.shape)
+        sizes = spread * (self.means**2).sum(axis=1).reshape(spread.shape)
+        shares = sizes / sizes.sum(axis=1, keepdims=True).clip(np.finfo(float).tiny)
+        pooled = (spread * walked * own).sum(axis=1, keepdims=True) * shares / walked
+        return (own + spread / walked * (pooled - own)).reshape(self.means.shape)
+
+    def _enumerate(self, games: Ints) -> None:
+        players, seats = self.players[games], self.seats[games]
+        gaps = self._mix(
+            games, seats, 2 ** (players - 1), lambda seat, number: (number >> seat) & 1 > 0
+        )
+        values = np.zeros((len(games), self.shape[2] + 1))
+        for count in np.unique(players).tolist():
+            alike, weights = players == count, exact_weights(count)
+            values[alike, :count] = gaps[alike, : len(weights)] @ weights
+        self.means[games] = np.take_along_axis(values, seats, axis=1)
+        self.own_variances[games], self.exact[games] = 0, True
+
+    def _walk(self, games: Ints, more: Ints) -> None:
+        """Switch the players over one by one, in `more` new orders and in their reverses."""
+        before, starts = self.orders[games], more.cumsum() - more
+        walks = games.repeat(more)
+        numbers = np.arange(len(walks)) + (before - starts).repeat(more)
+        players, positions = self.players[walks], self.seats[walks]
+        for count in np.unique(players).tolist():
+            alike = players == count
+            orders = balanced_orders(count, int(numbers[alike].max()) + 1)
+            orders = np.column_stack([orders, np.full(len(orders), count)])
+            positions[alike] = orders[numbers[alike, None], positions[alike]]
+
+        gaps = self._mix(walks, positions, players, np.less)
+        steps = np.take_along_axis(np.diff(gaps), positions, axis=1) / 2
+
+        self.orders[games] += more
+        walked = self.orders[games, None]
+        means = (self.means[games] * before[:, None] + np.add.reduceat(steps, starts)) / walked
+        self.means[games] = means
+        self.squares[games] += np.add.reduceat(steps**2, starts)
+        spread = (self.squares[games] / walked - means**2).clip(0) / np.maximum(walked - 1, 1)
+        # One order shows no spread, but on average its square is an upper bound on the variance.
+        self.own_variances[games] = np.where(walked > 1, spread, means**2)
+
+    def _mix(
+        self, games: Ints, places: Ints, coalitions: Ints, member: Callable[..., Bools]
+    ) -> Floats:
+        """The risk with a coalition's values from the patient, less that with all but those.
+
+        `member(places, number)` says which columns are in a game's coalition of that number. The
+        first is empty. After a game's last, its row goes on with the coalition of all players.
+        """
+        reference = self.reference
+        patients, others = np.divmod(games, self.shape[1])
+        whole = self.risks[patients] - reference.risks[others]
+        gaps = whole[:, None].repeat(coalitions.max() + 2, axis=1)
+        gaps[:, 0] = -whole
+
+        all_games, all_numbers = np.nonzero(np.arange(1, coalitions.max()) < coalitions[:, None])
+        prepared = places.astype(np.int16)[:, reference.owner]
+        sides = np.stack([reference.z[others], self.z[patients]])
+        rows = max(1, BATCH_CELLS // max(self.z.shape[1], 10))
+        for first in range(0, len(all_games), rows):
+            game, number = all_games[first : first + rows], all_numbers[first : first + rows] + 1
+            z = sides.take(game, axis=1)
+            members = member(prepared.take(game, axis=0), number.astype(np.int16)[:, None])
+            # Swapping the members' bits is exact, and faster than the branches of np.where.
+            bits = z.view(np.int64)
+            bits ^= (bits[0] ^ bits[1]) * members
+            risks = reference.pipeline.risk_of_prepared(z.reshape(-1, z.shape[2]))
+            gaps[game, number] = risks[: len(game)] - risks[len(game) :]
+        return gaps

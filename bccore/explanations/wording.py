@@ -1,0 +1,171 @@
+"""Explanations in plain words."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bccore.explanations.cohort import Importances
+from bccore.explanations.explanation import Explanation
+from bccore.explanations.lime import LocalFit
+from bccore.explanations.patterns import trend
+from bccore.preparation.schema import Schema
+
+NOT_CAUSES = (
+    "These figures describe what the model does, not what causes the outcome: changing a "
+    "patient's value need not change what happens to them."
+)
+CONTRIBUTION = (
+    "A contribution (SHAP value) is how far one of a patient's values moves their risk from the "
+    "average patient's; a patient's contributions add up to the whole difference."
+)
+LEAST_REASON = 0.0005  # less than this rounds to 0.0 points
+
+
+def value_text(schema: Schema, column: int, value: float) -> str:
+    """An encoded value as it was entered, with its unit."""
+    if np.isnan(value):
+        return "unknown"
+    if levels := schema.levels[column]:
+        return levels[int(value)]
+    number = f"{value:,.0f}" if 1e3 <= abs(value) < 1e12 else f"{value:.4g}"
+    return f"{number} {schema.columns[column].unit}".rstrip()
+
+
+def points(share: float) -> str:
+    """A change in risk, in signed percentage points."""
+    return f"{100 * share:+.1f}".replace("-", "−") if abs(share) >= LEAST_REASON else "0.0"
+
+
+def risk_text(risk: float) -> str:
+    """As precise as `points`, and never 0% or 100%."""
+    return "<0.1%" if risk < 0.001 else ">99.9%" if risk > 0.999 else f"{risk:.1%}"
+
+
+def steps(explanation: Explanation, row: int, most: int) -> list[tuple[str, str, float]]:
+    """The title, value and contribution of a row's strongest fields, then of the rest together."""
+    schema, reasons = explanation.schema, explanation.reasons(row)
+    x, contributions = explanation.x[row], explanation.contributions[row]
+    named = reasons if len(reasons) <= most + 1 else reasons[:most]
+    found = [
+        (schema.columns[at].title, value_text(schema, at, x[at]), contributions[at]) for at in named
+    ]
+    if len(rest := reasons[len(named) :]):
+        found.append((f"{len(rest):,} other fields", "", contributions[rest].sum()))
+    return found
+
+
+def error_note(explanation: Explanation, row: int) -> str:
+    """The largest standard error of a row's contributions; nothing if it rounds to zero."""
+    error = explanation.errors[row].max()
+    return f"Sampling error: about ±{100 * error:.1f} points or less" * bool(error >= LEAST_REASON)
+
+
+def reasons_sentence(explanation: Explanation, row: int = 0, most: int = 3) -> str:
+    """What raises and what lowers one patient's risk most, the stronger side first."""
+    schema, contributions = explanation.schema, explanation.contributions[row]
+    least = max(LEAST_REASON, 0.1 * np.abs(contributions).max())
+    sides: dict[str, list[str]] = {}
+    for at in explanation.reasons(row):
+        if abs(contributions[at]) >= least:
+            value = value_text(schema, at, explanation.x[row, at])
+            side = sides.setdefault("raised" if contributions[at] > 0 else "lowered", [])
+            side.append(f"{_name(schema.columns[at].title)} ({value})")
+    if not sides:
+        return "No field moves this patient's risk noticeably from the average."
+    clauses = (f"{verb} most by {_listed(names[:most])}" for verb, names in sides.items())
+    return f"Compared with the average patient, the risk is {'. It is '.join(clauses)}."
+
+
+def lime_sentence(fit: LocalFit) -> str:
+    """How far LIME's weights can be trusted."""
+    verdict = (
+        "it is a good guide"
+        if fit.r2 >= 0.7
+        else "it is a rough guide"
+        if fit.r2 >= 0.4
+        else "it is a poor guide, so rely on SHAP"
+    )
+    return (
+        f"LIME's straight-line copy reproduces {fit.r2:.0%} of the variation in risk around this "
+        f"patient (local R² {fit.r2:.2f}): {verdict}."
+    )
+
+
+def importance_sentence(explanation: Explanation, model_title: str) -> str:
+    """Which columns a model relies on most, and by how much."""
+    ranking, importance = explanation.ranking, explanation.importance
+    if not len(ranking):
+        return f"{model_title} gives every patient the same risk, so no column has a say."
+    leading = [at for at in ranking[:3] if importance[at] >= 0.1 * importance.max()]
+    titles = [_name(explanation.schema.columns[at].title) for at in leading]
+    sentence = (
+        f"{model_title} relies most on {_listed(titles)}. On average, {titles[0]} moves a "
+        f"patient's risk up or down by {100 * importance.max():.1f} percentage points"
+    )
+    if len(leading) == 1 or len(leading) == len(ranking):
+        return f"{sentence}."
+    share = importance[leading].sum() / importance.sum()
+    return f"{sentence}, and these {len(leading)} columns make up {share:.0%} of all movement."
+
+
+def dependence_sentence(explanation: Explanation, column: int, partner: int | None) -> str:
+    """Where one column raises and lowers the risk most, in cells of several patients."""
+    schema, cells = explanation.schema, trend(explanation, column, cells=5)
+    title = _name(schema.columns[column].title)
+    if len(cells.means) < 2:
+        return f"Too few patients differ in {title} to show a trend."
+    if np.ptp(cells.means) < 2 * LEAST_REASON:
+        return f"On average, the value of {title} makes almost no difference to the risk."
+
+    def at(cell: int) -> str:
+        value = cells.values[cell]
+        exact = np.isnan(value) or (explanation.x[:, column] == value).sum() >= cells.counts[cell]
+        shown = value_text(schema, column, value if exact else float(f"{value:.2g}"))
+        return shown if exact else f"around {shown}"
+
+    high, low = int(cells.means.argmax()), int(cells.means.argmin())
+    sentence = (
+        f"The contribution of {title} averages {points(cells.means[high])} percentage points "
+        f"when it is {at(high)}, and {points(cells.means[low])} when it is {at(low)}."
+    )
+    if partner is None:
+        return f"{sentence} No other column clearly changes this."
+    return f"{sentence} Its effect varies most with {_name(schema.columns[partner].title)}."
+
+
+def precision_sentence(explanation: Explanation, rows: int) -> str:
+    """Whom the plots show, of a table with that many rows, and the sampling error that is left."""
+    count = len(explanation)
+    who = f"all {rows:,}" if count == rows else f"a random {count:,} of {rows:,}"
+    error = explanation.relative_error
+    precision = (
+        f"The remaining sampling error is about {max(error, 0.001):.1%} of the contributions' size."
+        if error
+        else "The contributions are exact."
+    )
+    return f"From {who} patients; the average patient's risk is {explanation.base:.1%}. {precision}"
+
+
+def consensus_sentence(importances: Importances) -> str:
+    """How far the models rely on the same columns."""
+    table = importances.table
+    models, top = table.shape[1], min(5, max(1, len(table) // 2))
+    leads = (table.rank(ascending=False, method="min") <= top) & (table > 0)
+    shared = [_name(importances.titles[name]) for name in table.index[leads.all(axis=1)]]
+    among = f"among their top {top}" if top > 1 else "first"
+    if shared:
+        return f"All {models} models put {_listed(shared)} {among}."
+    votes = leads.sum(axis=1)
+    return (
+        f"The models agree most on {_name(importances.titles[votes.idxmax()])}: "
+        f"{votes.max()} of {models} put it {among}."
+    )
+
+
+def _name(title: str) -> str:
+    """A title such as "Radius, mean" would otherwise read as two."""
+    return f"‘{title}’" if "," in title else title
+
+
+def _listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))

@@ -1,0 +1,99 @@
+"""Sources whose columns are already typed: frames, Parquet, SPSS, Stata, SAS and ARFF."""
+
+import re
+from dataclasses import replace
+from io import BytesIO
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from bccore.files.cells import Cells, text_column
+from bccore.files.limits import check_bytes, check_shape
+from bccore.files.words import cell_text
+
+EXACT_INTEGERS = 2**53  # above this, two identifiers can share one float
+
+
+def with_index(frame: pd.DataFrame) -> pd.DataFrame:
+    """A named index, such as the patient's identifier, becomes a column."""
+    named = any(name is not None and name not in frame.columns for name in frame.index.names)
+    return frame.reset_index(drop=not named, allow_duplicates=True)
+
+
+def read_frame(frame: pd.DataFrame) -> Cells:
+    check_shape(*frame.shape)
+    frame = with_index(frame)
+    header = [
+        " ".join(map(cell_text, name)) if isinstance(name, tuple) else cell_text(name)
+        for name in frame.columns
+    ]
+    levels = {
+        position: {cell_text(level): cell_text(level) for level in dtype.categories}
+        for position, dtype in enumerate(frame.dtypes)
+        if isinstance(dtype, pd.CategoricalDtype)
+    }
+    return Cells(header, [_column(values) for _, values in frame.items()], levels=levels)
+
+
+def _column(values: pd.Series) -> pa.ChunkedArray:
+    if values.dtype.kind in "iuf":
+        numbers = values.to_numpy(dtype=float, na_value=np.nan)
+        if values.dtype.kind == "f" or not (np.abs(numbers) >= EXACT_INTEGERS).any():
+            return pa.chunked_array([pa.array(numbers, from_pandas=True)])
+    if isinstance(values.dtype, pd.DatetimeTZDtype):
+        values = values.dt.tz_localize(None)
+    if values.dtype.kind == "M" or isinstance(values.dtype, pd.StringDtype):
+        return pa.chunked_array(pa.array(values))
+    if values.dtype == object:  # True and 1 would be one value to factorize
+        return text_column(values.where(values.notna(), None))
+    codes, uniques = pd.factorize(values)
+    return text_column(uniques).take(pa.array(codes, mask=codes < 0))
+
+
+def read_parquet(data: bytes) -> Cells:
+    import pyarrow.parquet
+
+    file = pyarrow.parquet.ParquetFile(pa.py_buffer(data))
+    about = file.metadata
+    check_shape(about.num_rows, about.num_columns)
+    check_bytes(sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups)))
+    return read_frame(file.read().to_pandas())
+
+
+def read_statistical(data: bytes, extension: str, encoding: str | None) -> Cells:
+    """SPSS, Stata or SAS, with variable and value labels. Declared missing values are missing."""
+    import pyreadstat
+
+    read = getattr(pyreadstat, f"read_{extension}")
+    _, about = read(BytesIO(data), metadataonly=True, encoding=encoding)
+    check_shape(about.number_rows or 0, about.number_columns)
+    frame, about = read(BytesIO(data), encoding=encoding)
+    labels, levels = about.column_names_to_labels, about.variable_value_labels
+    return replace(
+        read_frame(frame),
+        labels={i: labels[name] for i, name in enumerate(frame) if labels.get(name)},
+        levels={
+            i: {cell_text(code): label for code, label in levels[name].items()}
+            for i, name in enumerate(frame)
+            if name in levels
+        },
+    )
+
+
+def read_arff(data: bytes) -> Cells:
+    """Weka's format, from UTF-8. Nominal attributes are categories, in their declared order."""
+    import arff
+
+    # The parser knows no date attributes; as strings they are recognised like any other dates.
+    dates = re.compile(r"""^(\s*@attribute\s+(?:'.*?'|".*?"|\S+)\s+)date\b.*$""", re.I | re.M)
+    content = arff.loads(dates.sub(r"\1string", "\n".join(data.decode().splitlines())))
+    names = [name for name, _ in content["attributes"]]
+    return replace(
+        read_frame(pd.DataFrame(content["data"], columns=names)),
+        levels={
+            position: {level: level for level in kind}
+            for position, (_, kind) in enumerate(content["attributes"])
+            if isinstance(kind, list)
+        },
+    )

@@ -1,0 +1,59 @@
+"""A file after reading, before anyone has said what to predict."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from bccore.errors import Finding
+from bccore.files.names import squash
+
+Kind = Literal["number", "category", "date", "text"]
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How a file is read. None means "work it out"."""
+
+    sheet: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    header_row: int | None = None  # counted from 1; 0 when the file has no header
+    kinds: tuple[tuple[str, Kind], ...] = ()  # columns whose kind the user has set
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Typed columns (see `Column`) with unique names, under a plain 0..n-1 index."""
+
+    name: str
+    frame: pd.DataFrame
+    kinds: Mapping[str, Kind]
+    source_rows: pd.Index  # each row's label in a frame, or its position among a file's rows
+    labels: Mapping[str, str] = field(default_factory=dict)  # SPSS, Stata and SAS variable labels
+    findings: tuple[Finding, ...] = ()
+    read_as: ReadOptions = ReadOptions()  # what was chosen or worked out
+    sheets: tuple[str, ...] = ()
+    # Columns that only count the rows, and so are not in the frame, with their first values.
+    counters: Mapping[str, float] = field(default_factory=dict)
+
+    def including(self, names: Iterable[str | None]) -> "Table":
+        """With those of its row counters that the user has named back in the frame."""
+        wanted = {squash(name) for name in names if name and name not in self.kinds}
+        back = {
+            name: first + np.arange(len(self.frame))
+            for name, first in self.counters.items()
+            if squash(name) in wanted
+        }
+        if not back:
+            return self
+        return replace(
+            self,
+            frame=pd.concat([pd.DataFrame(back), self.frame], axis=1),
+            kinds={**dict.fromkeys(back, "number"), **self.kinds},
+            findings=tuple(each for each in self.findings if each.column not in back),
+            counters={name: first for name, first in self.counters.items() if name not in back},
+        )

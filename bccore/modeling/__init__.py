@@ -1,1 +1,0 @@
-"""The recipe, preparation steps, model catalogue and cross-fitting."""

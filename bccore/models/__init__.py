@@ -1,0 +1,1 @@
+"""The catalogue of models, how each is fitted, and the fitted model."""

@@ -1,0 +1,82 @@
+"""The two models that are made of training rows: the SVM and k nearest neighbours."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bccore.arrays import Floats, sample_rows, squared_distances
+from bccore.compute.libraries import library
+from bccore.models.learners.base import Training, in_blocks, soft_logit
+
+EXACT_SVM_ROWS = 1_500
+SVM_LANDMARKS = 150
+SVM_ROWS = 50_000
+KNN_ROWS = 5_000
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    rows: Floats
+    coefficients: Floats
+    gamma: float
+    intercept: float
+
+    def score(self, z: Floats) -> Floats:
+        def decision(block: Floats) -> Floats:
+            return _radial(block, self.rows, self.gamma) @ self.coefficients + self.intercept
+
+        return in_blocks(decision, z, len(self.rows))
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbours:
+    rows: Floats
+    votes: Floats  # each row's weight for the event, and its whole weight
+    count: int
+
+    def score(self, z: Floats) -> Floats:
+        lengths = (self.rows**2).sum(axis=1) / 2
+
+        def share(block: Floats) -> Floats:
+            far = block @ self.rows.T
+            np.subtract(lengths, far, out=far)  # orders rows as the distance does
+            limit = np.partition(far, self.count - 1, axis=1)[:, self.count - 1, None]
+            # All rows tied with the last neighbour vote, so neither order nor rounding decides.
+            events, total = (np.less_equal(far, limit + 1e-9, out=far) @ self.votes).T
+            return events / total
+
+        return soft_logit(in_blocks(share, z, len(self.rows)), 0.5 / self.count)
+
+
+def fit_svm(rows: Training, cost: float, gamma: float) -> Kernel:
+    """A radial SVM with balanced classes; on long tables, its Nyström approximation."""
+    svm = library("sklearn.svm")
+    gamma = gamma or 0.12 / max(float(rows.z.var(axis=0).sum()), 1e-9)
+    rate = rows.event_rate
+    weights = rows.weights * np.where(rows.labels, 0.5 / rate, 0.5 / (1 - rate))
+    if rows.cohort_rows <= EXACT_SVM_ROWS:
+        fit = svm.SVC(C=cost, gamma=gamma).fit(rows.z, rows.labels, weights)
+        return Kernel(fit.support_vectors_, fit.dual_coef_[0], gamma, float(fit.intercept_[0]))
+
+    landmarks = rows.z[sample_rows(len(rows.z), SVM_LANDMARKS, rows.seed)]
+    values, vectors = np.linalg.eigh(_radial(landmarks, landmarks, gamma))
+    whiten = vectors[:, values > 1e-8] / np.sqrt(values[values > 1e-8])
+    used = sample_rows(len(rows.z), SVM_ROWS, rows.seed)
+    fit = svm.LinearSVC(C=cost, dual=False, tol=1e-2).fit(
+        _radial(rows.z[used], landmarks, gamma) @ whiten, rows.labels[used], weights[used]
+    )
+    return Kernel(landmarks, whiten @ fit.coef_[0], gamma, float(fit.intercept_[0]))
+
+
+def fit_knn(rows: Training, neighbours: int) -> Neighbours:
+    used = sample_rows(len(rows.z), KNN_ROWS, rows.seed)
+    weights = rows.weights[used]
+    count = neighbours or round(min(2 * np.sqrt(len(used)), len(used) / 12 + 1))
+    votes = np.column_stack([weights * rows.labels[used], weights])
+    return Neighbours(rows.z[used], votes, min(count, len(used)))
+
+
+def _radial(a: Floats, b: Floats, gamma: float) -> Floats:
+    distances = squared_distances(a, b)
+    distances *= -gamma
+    return np.exp(distances, out=distances)

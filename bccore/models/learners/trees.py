@@ -1,0 +1,138 @@
+"""Tree ensembles. XGBoost's tree builder grows the forest and Gentle AdaBoost too.
+
+It runs outside Python's global lock, and gives all three one stored format.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bccore.arrays import Floats
+from bccore.compute.libraries import library
+from bccore.models.learners.base import Training, soft_logit
+
+BINS = 64
+BOOSTED_SHARE = 0.5  # of the rows, for each of AdaBoost's trees, as in R's ada package
+
+
+@dataclass(frozen=True, eq=False)
+class Trees:
+    booster: Any  # an xgboost.Booster
+    votes: bool  # the trees add up to a share of events, not to log-odds
+
+    def score(self, z: Floats) -> Floats:
+        if not len(z):
+            return np.empty(0)
+        total = self.booster.inplace_predict(
+            z.astype(np.float32), predict_type="margin", validate_features=False
+        ).astype(float)
+        return soft_logit(total.clip(0, 1)) if self.votes else total
+
+
+@dataclass(frozen=True, eq=False)
+class SymmetricTrees:
+    booster: Any  # a catboost.CatBoost
+
+    def score(self, z: Floats) -> Floats:
+        if not len(z):
+            return np.empty(0)
+        catboost = library("catboost")
+        pool = catboost.Pool(np.asfortranarray(z, dtype=np.float32), thread_count=1)
+        return self.booster.predict(pool, prediction_type="RawFormulaVal", thread_count=1)
+
+
+def fit_forest(rows: Training, trees: int, depth: int, leaf_rows: int) -> Trees:
+    """Each tree sees 63% of the rows, and each split the square root of the columns.
+
+    Least squares on a 0/1 label chooses the same splits as the Gini index.
+    """
+    columns = rows.z.shape[1]
+    parameters = {
+        "objective": "reg:squarederror",
+        "num_parallel_tree": trees,
+        "max_depth": depth,
+        "min_child_weight": leaf_rows or max(1, np.sqrt(len(rows.z)) / 4),
+        "subsample": 0.632,
+        "colsample_bynode": min(1.0, (round(np.sqrt(columns)) + 0.5) / columns),
+        "eta": 1,
+        "lambda": 0,
+        "base_score": rows.event_rate,
+    }
+    return Trees(_grow(rows, parameters, 1), votes=True)
+
+
+def fit_xgboost(rows: Training, trees: int, depth: int, learning_rate: float) -> Trees:
+    parameters = {
+        "objective": "binary:logistic",
+        "max_depth": depth,
+        "eta": learning_rate,
+        "lambda": 5,
+        "subsample": 0.8,
+        "colsample_bytree": min(1.0, max(0.5, 6 / rows.z.shape[1])),
+        "base_score": rows.event_rate,
+    }
+    return Trees(_grow(rows, parameters, trees), votes=False)
+
+
+def fit_adaboost(rows: Training, trees: int, depth: int, learning_rate: float) -> Trees:
+    """Gentle AdaBoost (Friedman, Hastie and Tibshirani 2000).
+
+    A Newton step on the exponential loss is their weighted least-squares tree.
+    """
+    signs = np.where(rows.labels, 1.0, -1.0)
+
+    def exponential_loss(scores: Floats, _: object) -> tuple[Floats, Floats]:
+        losses = -signs * scores
+        weights = rows.weights * np.exp(losses - losses.max())
+        weights /= weights.mean()
+        return -signs * weights, weights
+
+    parameters = {
+        "max_depth": depth,
+        "eta": learning_rate,
+        "lambda": 0,
+        "min_child_weight": min(5, len(signs) / 20),
+        "subsample": BOOSTED_SHARE,
+        "base_score": 0,
+    }
+    return Trees(_grow(rows, parameters, trees, exponential_loss), votes=False)
+
+
+def fit_catboost(rows: Training, trees: int, depth: int, learning_rate: float) -> SymmetricTrees:
+    catboost = library("catboost")
+    booster = catboost.CatBoost(
+        {
+            "loss_function": "Logloss",
+            "iterations": trees,
+            "depth": depth,
+            "learning_rate": learning_rate,
+            "border_count": BINS // 2,
+            "boosting_type": "Plain",
+            "bootstrap_type": "No",
+            "boost_from_average": True,
+            "leaf_estimation_iterations": 1,
+            "rsm": min(1.0, max(0.3, 8 / rows.z.shape[1])),
+            "metric_period": trees,
+            "random_seed": rows.seed,
+            "thread_count": 1,
+            "allow_writing_files": False,
+            "logging_level": "Silent",
+        }
+    )
+    z = np.asfortranarray(rows.z, dtype=np.float32)
+    booster.fit(catboost.Pool(z, rows.labels.astype(float), weight=rows.weights, thread_count=1))
+    return SymmetricTrees(booster)
+
+
+def _grow(
+    rows: Training, parameters: dict[str, Any], rounds: int, loss: Callable[..., Any] | None = None
+) -> Any:
+    xgboost = library("xgboost")
+    matrix = xgboost.DMatrix(rows.z, rows.labels, weight=rows.weights, nthread=1)
+    fixed = {"tree_method": "hist", "max_bin": BINS, "nthread": 1, "seed": rows.seed}
+    booster = xgboost.Booster(parameters | fixed, [matrix])
+    for index in range(rounds):
+        booster.update(matrix, index, loss)
+    return booster.reset()  # lets go of the training rows

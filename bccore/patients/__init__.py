@@ -1,0 +1,1 @@
+"""New patients: reading them, their risks and flags, and what-if."""

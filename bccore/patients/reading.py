@@ -1,0 +1,177 @@
+"""Reading a file of patients for a model that is already trained."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from bccore.arrays import Floats
+from bccore.data.columns import Column
+from bccore.errors import BccoreError, Finding
+from bccore.files import words
+from bccore.files.cells import Cells, distinct, is_text, unique_names
+from bccore.files.frames import EXACT_INTEGERS, with_index
+from bccore.files.numbers import NumberReader, in_unit, unit_in_name
+from bccore.files.sources import Source, read_cells, source_name
+from bccore.files.table import ReadOptions
+
+_SHIFTED = "The row has more cells than the header, so none of its values can be trusted."
+_PUNCTUATION = re.compile(r"[^\w+<>=%#]|_")  # ER+ is not ER, nor BASO% BASO#
+
+
+@dataclass(frozen=True, eq=False)
+class PatientFile:
+    """A file's rows, in order, under a plain 0..n-1 index."""
+
+    original: pd.DataFrame  # every column of the file, as typed
+    values: pd.DataFrame  # under the model's names: numbers as float64, categories as strings
+    problems: dict[int, tuple[str, ...]]  # row position -> a sentence for each doubtful cell
+    findings: tuple[Finding, ...] = ()  # about the file as a whole, such as a skipped row
+
+
+def match_columns(names: Iterable[str], columns: Sequence[Column]) -> dict[str, str]:
+    """Model column name -> file column, for the model columns that the file has.
+
+    Exact names come first; then names, aliases and labels whatever their case, spacing and
+    punctuation. A file column serves once, and a loose match counts only if it is the only one.
+    """
+    free = dict.fromkeys(names)
+    found = {column.name: column.name for column in columns if column.name in free}
+    spellings: tuple[Callable[[Column], Iterable[str]], ...] = (
+        lambda column: [column.name],
+        lambda column: column.aliases,
+        lambda column: [column.title, column.title_with_unit, f"{column.name} {column.unit}"],
+    )
+    for spelt in spellings:
+        for key in (words.folded, _letters):
+            if len(found) == len(columns):
+                break
+            offered, wanting = defaultdict(list), defaultdict(set)
+            for name in free.keys() - found.values():
+                offered[key(name)].append(name)
+            for column in columns:
+                for text in () if column.name in found else spelt(column):
+                    wanting[key(text)].add(column.name)
+            for text, wanted in wanting.items():
+                if text and len(wanted) == len(offered[text]) == 1:
+                    found.setdefault(wanted.pop(), offered[text][0])
+    return {column.name: found[column.name] for column in columns if column.name in found}
+
+
+def _letters(name: str) -> str:
+    return _PUNCTUATION.sub("", unicodedata.normalize("NFKD", name).casefold())
+
+
+def read_patients(
+    source: Source,
+    columns: Sequence[Column],
+    name: str = "",
+    options: ReadOptions = ReadOptions(),
+) -> PatientFile:
+    """Read the model's columns, typed by the model's kinds and not by what the rows look like."""
+    known = {
+        _letters(text) or text
+        for column in columns
+        for text in (column.name, column.title, column.title_with_unit, *column.aliases)
+    }
+    cells = read_cells(source, options, partial(_known_names, known))
+    names = unique_names(cells.header)
+    matched = match_columns(names, columns)
+    if absent := [column.name for column in columns if column.name not in matched]:
+        listed = ", ".join(f'"{column}"' for column in absent[:20]) + ", …" * (len(absent) > 20)
+        raise BccoreError(
+            f'"{source_name(source, name)}" lacks {words.counted(len(absent), "column")} '
+            f"that the model needs: {listed}.",
+            "Add or rename each one. Leave its cells empty where the value is not known.",
+        )
+
+    reader = NumberReader(cells, options.decimal)
+    positions = {name: position for position, name in enumerate(names)}
+    values: dict[str, object] = {}
+    problems: dict[int, tuple[str, ...]] = {}
+    for column in columns:
+        heading = matched[column.name]
+        raw, levels = cells.columns[positions[heading]], cells.levels.get(positions[heading], {})
+        if column.kind == "number":
+            values[column.name] = _numbers(column, heading, raw, levels, reader, problems)
+        else:
+            values[column.name] = _categories(raw, levels)
+    frame = pd.DataFrame(values, index=pd.RangeIndex(len(cells)), copy=False)
+    if cells.shifted:
+        frame = frame.drop(index=list(cells.shifted)).reindex(frame.index)
+        problems |= dict.fromkeys(cells.shifted, (_SHIFTED,))
+    original = with_index(source) if isinstance(source, pd.DataFrame) else _as_typed(cells, names)
+    return PatientFile(original, frame, dict(sorted(problems.items())), cells.findings)
+
+
+def _known_names(known: set[str], row: Sequence[str]) -> int:
+    """How many of a row's first cells name a column. A number could as well be a value."""
+    starts = (cell[:200] for cell in row[:500])
+    found = {_letters(text) or text for text in starts if text.strip("0123456789.,;-")} & known
+    return sum(not name.isdigit() for name in found)
+
+
+def _numbers(
+    column: Column,
+    heading: str,
+    raw: pa.ChunkedArray,
+    levels: Mapping[str, str],
+    reader: NumberReader,
+    problems: dict[int, tuple[str, ...]],
+) -> Floats:
+    """The column's values; adds its doubtful cells to `problems`."""
+    if not levels and (plain := reader.plain(raw)) is not None:
+        return plain
+    texts, codes = distinct(raw)
+    texts = list(map(words.tidy, texts))
+    values = np.full(len(texts), np.nan)
+    notes = {}
+    for i, (text, number) in enumerate(zip(texts, reader.parse(heading, texts), strict=True)):
+        if words.is_missing(levels.get(text, text)):
+            continue
+        unit = (
+            (column.unit or unit_in_name(column.name, number.unit))
+            if number and number.unit
+            else ""
+        )
+        values[i] = in_unit(number, unit) if number else np.nan
+        if number is None:
+            notes[i] = "is not a number, and counts as unknown"
+        elif np.isnan(values[i]):
+            notes[i] = f"is not in {unit}, and counts as unknown"
+        elif number.censored or values[i] != number.value or (number.unit and not unit):
+            notes[i] = f"was read as {values[i]:g}"
+    sentences = {i: f"{heading}: {words.examples([texts[i]])} {note}." for i, note in notes.items()}
+    for row in np.flatnonzero(np.isin(codes, list(notes))).tolist():
+        problems[row] = (*problems.get(row, ()), sentences[codes[row]])
+    return values[codes]
+
+
+def _categories(raw: pa.ChunkedArray, levels: Mapping[str, str]) -> object:
+    """A dash is kept: only the model knows whether it means "negative"."""
+    texts, codes = distinct(raw)
+    labels = (words.category_label(words.tidy(levels.get(text, text))) for text in texts)
+    known = [None if words.is_missing(x) and x not in words.SIGNS else x for x in labels]
+    return pd.array(pa.array(known, pa.string()).take(codes), dtype="str")
+
+
+def _as_typed(cells: Cells, names: Sequence[str]) -> pd.DataFrame:
+    """Text stays text, and a workbook's 7 does not become 7.0."""
+    columns = {}
+    for position, (name, column) in enumerate(zip(names, cells.columns, strict=True)):
+        if levels := cells.levels.get(position):
+            texts, codes = distinct(column)
+            column = pa.array([levels.get(t, t) or None for t in texts], pa.string()).take(codes)
+        values = pd.Series(pd.array(column, dtype="str")) if is_text(column) else column.to_pandas()
+        if values.dtype.kind == "f":
+            filled = values.dropna()
+            if ((filled.abs() < EXACT_INTEGERS) & (filled.round() == filled)).all():
+                values = values.astype("Int64")
+        columns[name] = values
+    return pd.DataFrame(columns)

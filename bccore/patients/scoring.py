@@ -1,0 +1,265 @@
+"""Risks for new patients: the one path behind the form, a patient file, the commands and Python."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from bccore.arrays import Bools, Floats, Ints
+from bccore.data.columns import Column
+from bccore.data.roles import listing
+from bccore.errors import BccoreError, Finding
+from bccore.files import words
+from bccore.files.cells import unique_names
+from bccore.models.model import Model
+from bccore.patients.reading import PatientFile
+from bccore.patients.short_forms import full_forms
+from bccore.preparation.schema import Schema
+
+Values = Mapping[str, float | str | None]  # one patient, by column name; None is unknown
+Flag = tuple[Finding, Ints]  # with the rows that it concerns; a serious one refuses them
+
+POOLED = "Other"  # the category into which the audit merges rare ones
+ABSURD_RANGES = 100  # this many times the training range beyond it, a number is a slip
+MOST_WRITTEN_FLAGS = 10
+MOST_UNKNOWN = 0.25  # of the fields, or of their say in the model
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """A file's rows, in order. A refused row has NaN for its risk, and a serious flag."""
+
+    model: Model
+    patients: PatientFile
+    x: Floats  # encoded by the schema
+    risk: Floats
+    flags: tuple[Flag, ...]  # the most severe first
+
+    def __len__(self) -> int:
+        return len(self.risk)
+
+    @property
+    def refused(self) -> Bools:
+        return np.isnan(self.risk)
+
+    @property
+    def warned(self) -> Bools:
+        """The rows that have a risk, but one to be read with care."""
+        return _rows_with(self.flags, "warning", len(self)) & ~self.refused
+
+    @cached_property
+    def interval(self) -> tuple[Floats, Floats]:
+        """See `Model.interval`. It costs six times as much as the risk."""
+        limits = np.full((2, len(self)), np.nan)
+        limits[:, ~self.refused] = self.model.interval(self.x[~self.refused])
+        return limits[0], limits[1]
+
+    def findings(self, row: int) -> list[Finding]:
+        return [finding for finding, rows in self.flags if row in rows]
+
+    def require_any(self) -> "Scored":
+        """Refuse a file in which no row has a risk."""
+        if not len(self):
+            raise BccoreError("The file has no patients.", "Add a row for each, under the header.")
+        if self.refused.all():
+            reasons = " ".join(f.message for f in self.findings(0) if f.severity == "serious")
+            raise BccoreError("No patient in the file can be given a risk.", f"Row 1: {reasons}")
+        return self
+
+    def to_frame(self, interval: bool = False) -> pd.DataFrame:
+        """The file's own columns, then `risk`, its limits if asked for, and `flags`."""
+        text = np.full(len(self), "", dtype=object)
+        counts = np.zeros(len(self), dtype=int)
+        for finding, rows in self.flags:
+            counts[rows] += 1
+            lead = "Refused: " if finding.severity == "serious" else ""
+            text[rows[counts[rows] <= MOST_WRITTEN_FLAGS]] += f"{lead}{finding.message} "
+        text[counts > MOST_WRITTEN_FLAGS] += "There are more flags."
+        added: dict[str, object] = {"risk": self.risk}
+        if interval:
+            added["risk_lower"], added["risk_upper"] = self.interval
+        added["flags"] = pd.Series(text, dtype="str").str.rstrip()
+        own = [str(name) for name in self.patients.original.columns]
+        own = [f"{name} (in file)" if name.casefold() in added else name for name in own]
+        return self.patients.original.set_axis(unique_names(own), axis=1).assign(**added)
+
+
+def score_patients(model: Model, patients: PatientFile) -> Scored:
+    """Each row's risk and flags. Neither depends on any other row."""
+    x, flags = _encode(model.schema, patients.values)
+    flags += _on_cells(patients.problems)
+    flags += _on_ranges(model, x)
+    flags += _on_combinations(model, x)
+    unseen = {each.column: rows for each, rows in flags if each.code == "unseen-category"}
+    flags += _on_unknowns(model, x, unseen)
+    flags = [flag for flag in flags if len(flag[1])]
+    flags.sort(key=lambda flag: ("serious", "warning", "note").index(flag[0].severity))
+    refused = _rows_with(tuple(flags), "serious", len(x))
+    risk = np.full(len(x), np.nan)
+    risk[~refused] = model.pipeline.risk(x[~refused] if refused.any() else x)
+    return Scored(model, patients, x, risk, tuple(flags))
+
+
+def score_rows(model: Model, x: Floats) -> Scored:
+    """For made-up rows that are already encoded."""
+    frame = model.schema.decode(x)
+    return score_patients(model, PatientFile(frame, frame, {}))
+
+
+def one_patient(schema: Schema, values: Values) -> PatientFile:
+    """A form's values, as a file of one row."""
+    frame = pd.DataFrame(
+        {
+            column.name: pd.Series([values.get(column.name)], dtype="str" if is_text else float)
+            for column, is_text in zip(schema.columns, schema.categorical, strict=True)
+        }
+    )
+    return PatientFile(frame, frame, {})
+
+
+def without_rare_names(column: Column) -> Column:
+    """The name of a category that one patient had could identify them; its digest still matches."""
+    codes = [(_digest(code) if shown == POOLED else code, shown) for code, shown in column.codes]
+    return replace(column, codes=tuple(codes))
+
+
+def show_value(value: float) -> str:
+    """A measurement, without an exponent or the noise of floating point."""
+    return np.format_float_positional(value + 0.0, 8, fractional=False, trim="-")
+
+
+def show_range(low: float, high: float, unit: str = "") -> str:
+    return f"{show_value(low)} to {show_value(high)} {unit}".rstrip()
+
+
+def _digest(label: str) -> str:
+    if label.startswith("sha256:"):
+        return label
+    return "sha256:" + hashlib.sha256(words.spelling_key(label).encode()).hexdigest()
+
+
+def _rows_with(flags: tuple[Flag, ...], severity: str, count: int) -> Bools:
+    mask = np.zeros(count, dtype=bool)
+    for finding, rows in flags:
+        mask[rows] |= finding.severity == severity
+    return mask
+
+
+def _encode(schema: Schema, values: pd.DataFrame) -> tuple[Floats, list[Flag]]:
+    """The matrix, after the recoding that the training table had. Infinity stays, to be refused."""
+    x = np.empty((len(values), len(schema.columns)), order="F")
+    numbers = [column.name for column in schema.columns if column.kind != "category"]
+    x[:, ~schema.categorical] = values[numbers].to_numpy(float, na_value=np.nan)
+    flags: list[Flag] = []
+    for at, (column, levels) in enumerate(zip(schema.columns, schema.levels, strict=True)):
+        if column.kind == "category":
+            x[:, at], found = _category(column, levels, values[column.name])
+            flags += found
+        elif column.missing_codes:
+            x[np.isin(x[:, at], column.missing_codes), at] = np.nan
+    return x, flags
+
+
+def _category(
+    column: Column, levels: tuple[str, ...], values: pd.Series
+) -> tuple[Floats, list[Flag]]:
+    rows, distinct = pd.factorize(values)
+    column = without_rare_names(column)
+    pooled = {code for code, shown in column.codes if shown == POOLED}
+    labels = [_digest(text) if pooled and _digest(text) in pooled else text for text in distinct]
+    recoded = column.recode(pd.Series(labels, dtype="str")).astype(object).fillna("").tolist()
+    codes = Schema((column,), (levels,)).encode(pd.DataFrame({column.name: recoded}))[:, 0]
+    unseen = np.isnan(codes) & ~np.array([words.is_missing(t) for t in recoded], dtype=bool)
+    # A number that is left after banding lies below the lowest band.
+    below = unseen & bool(column.bands) & ~np.isnan(pd.to_numeric(recoded, errors="coerce"))
+
+    def flag(finding: Finding, chosen: Bools) -> Flag:
+        return finding, np.flatnonzero(np.append(chosen, False)[rows])
+
+    shortened = full_forms([recoded[at] for at in np.flatnonzero(np.isnan(codes))], levels)
+    guessed = np.array([shortened.get(text, -1) for text in recoded], dtype=int)
+    codes, unseen = np.where(guessed < 0, codes, guessed), unseen & (guessed < 0)
+    read_as = {at: f"{column.title} was read as '{levels[at]}'." for at in shortened.values()}
+
+    known = listing(levels, "or", most=6)
+    unknown = f"{column.title} is not one that the model knows ({known}), and counts as unknown."
+    negative = f"{column.title} cannot be that low."
+    return np.append(codes, np.nan)[rows], [
+        *(
+            flag(Finding("short-form", "warning", column.name, message), guessed == at)
+            for at, message in read_as.items()
+        ),
+        flag(Finding("impossible", "serious", column.name, negative), below),
+        flag(Finding("unseen-category", "warning", column.name, unknown), unseen & ~below),
+    ]
+
+
+def _on_cells(problems: Mapping[int, tuple[str, ...]]) -> Iterator[Flag]:
+    rows = defaultdict(list)
+    for row, sentences in problems.items():
+        for sentence in sentences:
+            rows[sentence].append(row)
+    for sentence, chosen in rows.items():
+        yield Finding("doubtful-cell", "warning", None, sentence), np.array(chosen)
+
+
+def _on_ranges(model: Model, x: Floats) -> Iterator[Flag]:
+    profile, schema = model.profile, model.schema
+    lowest = np.array([-np.inf if c.lowest is None else c.lowest for c in schema.columns])
+    highest = np.array([np.inf if c.highest is None else c.highest for c in schema.columns])
+    odd = (x < np.fmax(profile.low, lowest)) | (x > np.fmin(profile.high, highest))
+    for at in np.flatnonzero(odd.any(axis=0) & ~schema.categorical):
+        column, low, high = schema.columns[at], profile.low[at], profile.high[at]
+        rows = np.flatnonzero(odd[:, at])
+        values = x[rows, at]
+        reach = ABSURD_RANGES * max(high - low, abs(low), abs(high), 1e-3)
+        seen = f"the range of the training patients ({show_range(low, high, column.unit)})"
+        refusals = {
+            f"cannot be below {show_value(lowest[at])}": values < lowest[at],
+            f"cannot be above {show_value(highest[at])}": values > highest[at],
+            f"is too far from {seen} to be real": (values < low - reach) | (values > high + reach),
+        }
+        left = np.ones(len(rows), dtype=bool)
+        for reason, wrong in refusals.items():
+            message = f"{column.title} {reason}."
+            yield Finding("impossible", "serious", column.name, message), rows[wrong & left]
+            left &= ~wrong
+        message = f"{column.title} is outside {seen}."
+        yield Finding("out-of-range", "warning", column.name, message), rows[left]
+
+
+def _on_combinations(model: Model, x: Floats) -> Iterator[Flag]:
+    """One flag a row: a single slip would otherwise be reported against every related column."""
+    columns, free = model.schema.columns, np.ones(len(x), dtype=bool)
+    checks = [(a, "is above", b, x[:, a] > x[:, b]) for a, b in model.profile.ordered]
+    checks += [
+        (g.first, "does not go with", g.second, rows) for g, rows in model.profile.in_gaps(x)
+    ]
+    for at, verb, other, rows in checks:
+        claim = f"'{columns[at].title}' {verb} '{columns[other].title}'"
+        message = f"{claim}: hardly any training patient had such a combination."
+        finding = Finding("unseen-combination", "warning", columns[at].name, message)
+        yield finding, np.flatnonzero(rows & free)
+        free &= ~rows
+
+
+def _on_unknowns(model: Model, x: Floats, unseen: Mapping[str | None, Ints]) -> Iterator[Flag]:
+    """`unseen` has the rows whose category is already said to count as unknown, by column."""
+    columns, weights, unknown = model.schema.columns, model.profile.weights, np.isnan(x)
+    empty = unknown.all(axis=1)
+    message = "Nothing that the model uses is known about this patient."
+    yield Finding("nothing-known", "serious", None, message), np.flatnonzero(empty)
+
+    unknown[empty] = False
+    many = np.maximum(unknown.mean(axis=1), np.einsum("ij,j", unknown, weights)) > MOST_UNKNOWN
+    for at in sorted(np.flatnonzero(unknown.any(axis=0)), key=lambda at: -weights[at]):
+        name, title, rows = columns[at].name, columns[at].title, np.flatnonzero(unknown[:, at])
+        message = f"Much of what the model relies on is unknown, above all '{title}'."
+        yield Finding("many-unknown", "warning", name, message), rows[many[rows]]
+        untold = np.setdiff1d(rows[~many[rows]], unseen.get(name, rows[:0]), assume_unique=True)
+        yield Finding("unknown", "note", name, f"{title} is unknown."), untold
+        many[rows] = False

@@ -1,0 +1,55 @@
+"""Made-up patients: an example, and one patient with some of their values changed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bccore.arrays import Floats
+from bccore.models.model import Model
+from bccore.patients.scoring import Scored, Values, score_rows
+
+CURVE_POINTS = 60
+
+
+@dataclass(frozen=True, eq=False)
+class WhatIf:
+    column: int
+    value: float  # the patient's own, encoded
+    risk: float  # the patient's own
+    scored: Scored  # a row for each value tried, in order
+
+    @property
+    def tried(self) -> Floats:
+        return self.scored.x[:, self.column]
+
+
+def what_if(model: Model, row: Floats, column: int) -> WhatIf:
+    """An individual conditional expectation curve (Goldstein et al. 2015) for an encoded row."""
+    profile, value = model.profile, row[column]
+    if levels := model.schema.levels[column]:
+        tried = np.arange(len(levels), dtype=float)
+    else:
+        spans = (profile.low, profile.high), (profile.typical_low, profile.typical_high)
+        tried = np.ravel([np.linspace(a[column], b[column], CURVE_POINTS // 2) for a, b in spans])
+        tried = np.append(tried.round() if profile.whole[column] else tried, value)
+        tried = np.unique(tried[~np.isnan(tried)])
+    x = np.tile(row, (len(tried), 1))
+    x[:, column] = tried
+    return WhatIf(column, value, float(model.pipeline.risk(row[None])[0]), score_rows(model, x))
+
+
+def unknown_range(model: Model, row: Floats) -> tuple[float, float]:
+    """The central 90% of an encoded row's risks, with its unknowns taken from the background."""
+    filled = np.where(np.isnan(row), model.background, row)
+    low, high = np.quantile(model.pipeline.risk(filled), [0.05, 0.95])
+    own = model.pipeline.risk(row[None])[0]
+    return float(min(low, own)), float(max(high, own))
+
+
+def example_patient(model: Model) -> Values:
+    """A synthetic row that raises no flag, with a risk far enough from average to have reasons."""
+    scored, rate = score_rows(model, model.profile.examples), model.origin.event_rate
+    wanted = min(2 * rate, (1 + rate) / 2)
+    unfit = np.nan_to_num(np.abs(scored.risk - wanted), nan=9) + scored.warned
+    row = scored.patients.values.iloc[int(unfit.argmin())]
+    return row.astype(object).where(row.notna(), None).to_dict()

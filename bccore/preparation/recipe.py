@@ -1,0 +1,39 @@
+"""The part of a recipe that says how rows are prepared."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from bccore.preparation.power import Transform
+
+RESAMPLINGS = {"none": "None", "smote": "SMOTE", "augment": "Augmentation"}
+SELECTIONS = {
+    "auto": "Automatic",
+    "none": "None",
+    "anova": "ANOVA F",
+    "mutual-info": "Mutual information",
+    "svm-rfe": "SVM-RFE",
+}
+
+
+@dataclass(frozen=True)
+class PreparationRecipe:
+    transform: Transform = "none"
+    lam: float | None = None  # λ; None: by maximum likelihood, for each column
+    transform_on: Literal["continuous", "chosen", "all"] = "continuous"
+    transform_columns: tuple[str, ...] = ()
+    clip: float = 0.0  # the share of each tail that is pulled in
+    encoding: Literal["one-hot", "label"] = "one-hot"
+    select: Literal["auto", "none", "anova", "mutual-info", "svm-rfe"] = "auto"
+    features: int = 10
+
+    resample: Literal["none", "smote", "augment"] = "none"
+    noise: float = 0.05
+    scaling: float = 0.10
+    mixing: float = 0.10
+    copies: int = 3
+
+    seed: int = 0
+
+    @property
+    def selects(self) -> bool:
+        return self.select not in ("auto", "none")

@@ -1,0 +1,1 @@
+"""Self-contained documents, and the words that they share with the pages."""

@@ -1,0 +1,78 @@
+"""What a reader of these results should doubt, as far as the data and the recipe show it."""
+
+from collections.abc import Iterator
+
+from bccore.data.roles import listing
+from bccore.validation.comparison import Comparison
+
+_DOUBTS = ("suspected-leak", "suspected-time", "suspected-blanks")
+
+
+def tried_sentence(recipes_tried: int | None) -> str:
+    if recipes_tried is None:
+        return "How many other recipes were tried before this one was not recorded."
+    if recipes_tried == 0:
+        return "No other recipe is on record as tried on this table."
+    others = "1 other recipe was" if recipes_tried == 1 else f"{recipes_tried:,} other recipes were"
+    return (
+        f"{others} tried on this table before this one was reported. The best of several recipes "
+        "looks better than it will prove, and the intervals do not allow for that."
+    )
+
+
+def limitations(comparison: Comparison, recipes_tried: int | None) -> Iterator[tuple[str, str]]:
+    data, recipe = comparison.data, comparison.recipe
+    codes = {finding.code for finding in data.findings}
+    yield (
+        "No external validation.",
+        "All patients come from one table. Performance is often worse at another hospital or time.",
+    )
+    if len(comparison.results) > 1:
+        yield (
+            "Choice of model.",
+            f"The model was picked from {len(comparison.results)} on the patients who also measure "
+            "it, so its figures may be slightly optimistic.",
+        )
+    yield "Recipes tried.", tried_sentence(recipes_tried)
+    if not comparison.complete:
+        yield "An unfinished run.", "Training was stopped before every planned model was fitted."
+    yield (
+        "Intervals.",
+        "They reflect which patients were scored. In cross-validation, most also allow, "
+        "approximately, for how a model would change with other training patients. The rest, "
+        "including those of calibration and net benefit, may be too narrow.",
+    )
+    if recipe.holdout is not None:
+        yield (
+            "A single split.",
+            "Another seed would hold out other patients, and give other figures.",
+        )
+    if "sample-size" in codes:
+        yield "Sample size.", "The audit found few events for this many predictors."
+    leaks = [f.column for f in data.findings if f.column and f.code in ("overruled", *_DOUBTS)]
+    if leaks:
+        yield (
+            "Possible leaks.",
+            f"The audit doubted that {listing([*dict.fromkeys(leaks)])} would be known on the day "
+            "of a prediction, or be of use for a new patient. If not, every figure is too good.",
+        )
+    if blank := int(data.frame[[c.name for c in data.predictors]].isna().any(axis=1).sum()):
+        yield (
+            "Missing values.",
+            f"{blank:,} of {len(data):,} rows lack at least one predictor. A single imputation "
+            "understates uncertainty, and may be biased if values are missing for a reason.",
+        )
+    if not data.observed.known.all():
+        yield "Censoring.", "The weights assume that loss to follow-up is unrelated to risk."
+    if data.observed.time is not None:
+        yield (
+            "Competing events.",
+            "Anything else that ended follow-up, such as death from a cause that is not part of "
+            "the outcome, counts as censoring. Where that is common, risks are overstated.",
+        )
+    elif "horizon-unset" in codes:
+        yield "Follow-up.", "The outcome ignores how long each patient was followed."
+    yield (
+        "Not causes.",
+        "The models describe patients as they were treated. They cannot say what a treatment does.",
+    )

@@ -1,0 +1,286 @@
+"""The methods of one comparison, in sentences that a paper can take over."""
+
+from collections.abc import Iterable, Iterator
+
+import pandas as pd
+
+from bccore.data.roles import listing
+from bccore.evaluation.wording import rule_phrase
+from bccore.models.catalogue import CATALOGUE, Value
+from bccore.models.recipe import Recipe
+from bccore.models.training import TUNING_FOLDS, candidates
+from bccore.preparation.columns import CONTINUOUS_FROM_VALUES, MOST_CATEGORIES
+from bccore.preparation.power import LAMBDA_LIMIT, TRANSFORMS
+from bccore.preparation.resampling import SMOTE_NEIGHBOURS
+from bccore.preparation.schema import LEAST_ROWS_OF_A_CATEGORY
+from bccore.validation.comparison import Comparison
+from bccore.validation.leaderboard import SIGNIFICANCE, SMALL_GAP, notes
+
+_SELECTIONS = {
+    "anova": "the ANOVA F statistic",
+    "mutual-info": "mutual information with the outcome",
+    "svm-rfe": "recursive elimination with a linear support vector machine (Guyon et al. 2002)",
+}
+_CONTINUOUS = (
+    f"continuous predictors (those with {CONTINUOUS_FROM_VALUES} or more different values)"
+)
+
+
+def methods(comparison: Comparison, name: str, recommended: str) -> dict[str, str]:
+    """A paragraph under each heading. `name` is the model that is reported in detail."""
+    parts = {
+        "Outcome.": _outcome(comparison),
+        "Validation.": _design(comparison),
+        "Preparation.": _preparation(comparison),
+        "Class imbalance.": _resampling(comparison),
+        "Models.": _models(comparison),
+        "Threshold.": _threshold(comparison.recipe),
+        "Statistics.": _statistics(comparison, name),
+        "Choice of model.": _choice(comparison, name, recommended),
+    }
+    return {heading: " ".join(sentences) for heading, sentences in parts.items()}
+
+
+def settings_table(comparison: Comparison) -> pd.DataFrame:
+    """Each base model's settings, or the values among which they were tuned."""
+    recipe, rows = comparison.recipe, []
+    fitted = {learner for name in comparison.results for learner in recipe.learners_of(name)}
+    for name in (name for name in CATALOGUE if name in fitted):
+        tried = candidates(name, recipe) if recipe.tune else ({},)
+        texts = []
+        for setting in CATALOGUE[name].settings:
+            fixed = recipe.settings_of(name)[setting.name]
+            values = list(dict.fromkeys(each.get(setting.name, fixed) for each in tried))
+            texts.append(f"{setting.label}: {_values(values)}")
+        rows.append((CATALOGUE[name].title, "; ".join(texts)))
+    return pd.DataFrame(rows, columns=["Model", "Settings"])
+
+
+def _values(values: list[Value]) -> str:
+    if len(values) > 7:
+        return f"tuned among {len(values)} values from {min(values):g} to {max(values):g}"
+    if len(values) > 1:
+        return f"tuned among {_joined(f'{value:g}' for value in values)}"
+    if isinstance(values[0], bool):
+        return "yes" if values[0] else "no"
+    return f"{values[0]:g}" if values[0] else "set from the size of the table"
+
+
+def _outcome(comparison: Comparison) -> Iterator[str]:
+    outcome, observed = comparison.data.outcome, comparison.data.observed
+    if observed.time is None:
+        yield f"The outcome was {outcome.title}, taken as yes or no, without follow-up time."
+        return
+    yield f"The outcome was {outcome.title}."
+    if observed.known.all():
+        yield "No follow-up ended before that horizon without the event, so no weights were needed."
+        return
+    yield (
+        "Patients who were last seen before that horizon without the event were treated as "
+        "censored. The others were weighted by the inverse of their Kaplan–Meier probability of "
+        "remaining uncensored (Graf et al. 1999), which was estimated from the training rows for "
+        "fitting and from the held-out rows for evaluation."
+    )
+
+
+def _design(comparison: Comparison) -> Iterator[str]:
+    recipe = comparison.recipe
+    folds = sum(fold.repeat == 0 for fold in comparison.design.folds)
+    if recipe.split_by is not None:
+        yield (
+            f"Each of the {folds} values of '{recipe.split_by}' was held out in turn, and its "
+            "patients were scored by models fitted on the others. That column was not a "
+            "predictor. Statistics were computed on the held-out risks taken together."
+        )
+    elif recipe.holdout is not None:
+        yield (
+            f"One random split, stratified by outcome, held out {len(comparison.observed):,} of "
+            f"the {len(comparison.data):,} rows. Models were fitted on the rest, and statistics "
+            "were computed on the held-out rows alone."
+        )
+    else:
+        yield (
+            f"Performance was estimated by {folds}-fold cross-validation, stratified by outcome. "
+            "Statistics were computed on the held-out risks of all folds taken together."
+        )
+        if (recipe.repeats or 1) > 1:
+            yield f"This was repeated {recipe.repeats} times, and the statistics were averaged."
+    if comparison.data.observed.groups is not None:
+        yield (
+            "Rows of one patient, or copies of one row, were never divided between training and "
+            "testing."
+        )
+    yield f"The random seed was {recipe.seed}."
+
+
+def _preparation(comparison: Comparison) -> Iterator[str]:
+    recipe, predictors = comparison.recipe, comparison.data.predictors
+    kinds = {column.kind for column in predictors}
+    yield "After the audit of the whole table, each step was learned from the training rows alone."
+    if "number" in kinds:
+        yield "A missing number was replaced by the median."
+    if "category" in kinds and recipe.encoding == "label":
+        yield (
+            "Categories were given integer codes and treated as numbers; a missing category, or "
+            f"one with fewer than {LEAST_ROWS_OF_A_CATEGORY} rows in the table, took the median."
+        )
+    elif "category" in kinds:
+        yield (
+            "Categories became indicator variables; a missing category, or one with fewer than "
+            f"{LEAST_ROWS_OF_A_CATEGORY} training rows or outside the {MOST_CATEGORIES} commonest, "
+            "took the mean of each indicator."
+        )
+    if recipe.clip:
+        yield f"In {_CONTINUOUS}, {100 * recipe.clip:g}% of each tail was winsorised."
+    yield from _transform(comparison)
+    yield "Numbers were centred and scaled by their standard deviation (range, if two-valued)."
+    if recipe.selects and recipe.features < len(predictors):
+        yield (
+            f"Of the {len(predictors):,} predictors, the best {recipe.features:,} were selected "
+            f"by {_SELECTIONS[recipe.select]}."
+        )
+    else:
+        yield "No predictor was dropped by statistical selection."
+
+
+def _transform(comparison: Comparison) -> Iterator[str]:
+    recipe = comparison.recipe
+    coded = recipe.encoding == "label"
+    numbers = [c.name for c in comparison.data.predictors if coded or c.kind == "number"]
+    chosen = [name for name in numbers if name in recipe.transform_columns]
+    if recipe.transform == "none" or not (chosen if recipe.transform_on == "chosen" else numbers):
+        yield "No power or log transform was applied."
+        return
+    scope = {
+        "continuous": _CONTINUOUS,
+        "all": "all predictors" if coded else "all numeric predictors",
+        "chosen": listing(chosen, most=40),
+    }[recipe.transform_on]
+    lam = f", with λ between −{LAMBDA_LIMIT} and {LAMBDA_LIMIT} by maximum likelihood for each"
+    if recipe.lam is not None:
+        lam = f", with λ fixed at {recipe.lam:g}"
+    yield (
+        f"The {TRANSFORMS[recipe.transform]} transform was applied to {scope}"
+        f"{'' if recipe.transform == 'log1p' else lam}."
+    )
+    if recipe.transform != "yeo-johnson":
+        low = "negative values" if recipe.transform == "log1p" else "values of zero or less"
+        yield f"Any column with {low} was shifted first."
+
+
+def _resampling(comparison: Comparison) -> Iterator[str]:
+    recipe = comparison.recipe
+    if recipe.resample == "none":
+        yield "No rows were resampled, and the classes were not rebalanced."
+        return
+    if recipe.resample == "smote":
+        yield (
+            f"SMOTE (Chawla et al. 2002), with up to {SMOTE_NEIGHBOURS} neighbours, added "
+            "synthetic training rows to the rarer class until both classes weighed the same."
+        )
+    else:
+        changes = (
+            f"Gaussian noise with a standard deviation of {100 * recipe.noise:g}% of each value",
+            f"scaling of the row by up to ±{100 * recipe.scaling:g}%",
+            f"a move of up to {100 * recipe.mixing:g}% towards what the most correlated "
+            "predictor implies",
+        )
+        yield (
+            f"The classes were not rebalanced. Each training row with a known outcome got "
+            f"{recipe.copies} {'copy' if recipe.copies == 1 else 'copies'} (after Acet and Akkaya "
+            "2026), whose continuous values were altered by "
+            f"{_joined(changes[: recipe.copies], 'or')}."
+        )
+    yield "Calibration, thresholds and evaluation used real rows only."
+    if _fits_cox(comparison):
+        yield "So did the fit of the Cox model."
+
+
+def _models(comparison: Comparison) -> Iterator[str]:
+    recipe, results = comparison.recipe, comparison.results
+    titles = _joined(result.title for result in results.values())
+    if len(results) == 1:
+        yield f"One model was fitted: {titles}."
+    else:
+        yield f"{len(results)} models were fitted on the same rows: {titles}."
+    members = _joined(CATALOGUE[name].title for name in dict.fromkeys(recipe.members))
+    if "voting" in results:
+        hard = recipe.settings_of("voting")["hard"]
+        yield f"Voting {'counted the yes/no votes' if hard else 'averaged the risks'} of {members}."
+    if "stacking" in results:
+        yield f"Stacking joined {members} by logistic regression with non-negative weights."
+    if _fits_cox(comparison):
+        yield "The Cox model was fitted on the whole follow-up, without censoring weights."
+    if recipe.tune:
+        yield (
+            f"Settings were tuned by grid search, in {TUNING_FOLDS}-fold cross-validation within "
+            "each set of training rows, for the lowest log loss after calibration."
+        )
+    else:
+        whose = "the author's or bccore's defaults" if recipe.settings else "bccore's defaults"
+        yield f"Settings were {whose}, and were not tuned."
+    yield (
+        "Scores became risks by logistic calibration (Platt 1999), fitted on cross-validated "
+        "scores within the training rows."
+    )
+    yield from notes(comparison)
+
+
+def _threshold(recipe: Recipe) -> Iterator[str]:
+    rule = recipe.threshold
+    yield f"A patient was flagged at or above a threshold, which was {rule_phrase(rule)}."
+    if rule.uses_data:
+        yield "It was chosen on cross-validated risks within each set of training rows."
+
+
+def _statistics(comparison: Comparison, name: str) -> Iterator[str]:
+    observed = comparison.observed
+    auc = "AUC" if observed.time is None else "cumulative/dynamic AUC at the horizon"
+    yield (
+        f"Discrimination was measured by the {auc}; calibration by the ratio of observed to "
+        "expected events, the intercept, the slope and a spline curve; overall accuracy by the "
+        "Brier score; and clinical usefulness by net benefit (Vickers and Elkin 2006)."
+    )
+    if observed.groups is None and observed.known.all():
+        yield "The 95% intervals are from influence functions (for the AUC, DeLong's method)."
+    else:
+        allowed = {
+            "censoring": not observed.known.all(),
+            "related rows": observed.groups is not None,
+        }
+        which = _joined(what for what, applies in allowed.items() if applies)
+        yield f"The 95% intervals are from influence functions that allow for {which}."
+    if comparison.results[name].metrics().refitted is not None:
+        yield (
+            "Except for calibration and net benefit, they were widened for the variation due to "
+            "training, which was estimated from fits on fewer rows (a grouped jackknife)."
+        )
+    yield "Proportions have Wilson's form of interval."
+
+
+def _choice(comparison: Comparison, name: str, recommended: str) -> Iterator[str]:
+    results = comparison.results
+    if len(results) == 1:
+        yield "There was no other model to choose from."
+        return
+    yield (
+        "The candidates were the models whose AUC was not below the highest at the "
+        f"{SIGNIFICANCE:.0%} level, in paired tests with Holm's adjustment, and was nearer to it "
+        "than to any simpler model that failed. The simplest, in the order listed above, was "
+        "recommended, with preference for those that were measurably "
+        f"better than chance and within {SMALL_GAP} or one standard error (Breiman et al. 1984) "
+        f"of the highest AUC. That was {results[recommended].title}."
+    )
+    if name != recommended:
+        yield f"The author chose to report {results[name].title} instead."
+    split = "folds" if comparison.recipe.holdout is None else "held-out rows"
+    yield f"The model was picked on the same {split} that give its reported performance."
+
+
+def _fits_cox(comparison: Comparison) -> bool:
+    return any("cox" in comparison.recipe.learners_of(name) for name in comparison.results)
+
+
+def _joined(items: Iterable[str], word: str = "and") -> str:
+    *rest, last = items
+    return f"{', '.join(rest)} {word} {last}" if rest else last

@@ -1,0 +1,81 @@
+"""One patient's risk as HTML: the card on the page, and the one-page summary that holds it."""
+
+from collections.abc import Mapping
+from datetime import date
+from typing import Any
+
+import numpy as np
+
+from bccore.explanations.explanation import Explanation
+from bccore.explanations.wording import NOT_CAUSES, points, reasons_sentence, value_text
+from bccore.patients.scoring import Scored, show_value
+from bccore.plots import theme
+from bccore.preparation.schema import Schema
+from bccore.reports import patient_wording as wording
+from bccore.reports.document import TEMPLATES
+
+MOST_CAUTIONS = 3
+MOST_REASONS = 6
+MOST_FIELDS = 51  # what fits on the page; a wider model shows those that matter most
+
+
+def risk_card(scored: Scored) -> str:
+    """For the first row, which must have a risk. It takes the colours of the page around it."""
+    return TEMPLATES.get_template("patient_card.html").render(_card(scored))
+
+
+def patient_summary(
+    scored: Scored, explanation: Explanation, others: Mapping[str, float], example: bool = False
+) -> str:
+    """A page to print, with no script and nothing fetched. `others` has other models' risks."""
+    model, row = scored.model, scored.x[0]
+    columns = model.schema.columns
+    listed = np.sort(np.argsort(-model.profile.weights, kind="stable")[:MOST_FIELDS])
+    contributions = explanation.contributions[0]
+    largest = np.abs(contributions).max()
+    return TEMPLATES.get_template("patient_summary.html").render(
+        _card(scored),
+        day=f"{date.today():%d %B %Y}".lstrip("0"),
+        example=example,
+        fields=[(columns[at].title, _entered(model.schema, at, row[at])) for at in listed],
+        unlisted=len(columns) - len(listed),
+        why=reasons_sentence(explanation),
+        reasons=[
+            (columns[at].title, points(contributions[at]), contributions[at] / largest)
+            for at in explanation.reasons(0)[:MOST_REASONS]
+        ],
+        not_causes=NOT_CAUSES,
+        model=model.title,
+        trust=[
+            wording.origin_sentence(model),
+            wording.validation_sentence(model),
+            *([wording.agreement_sentence(others)] if others else []),
+        ],
+    )
+
+
+def _entered(schema: Schema, column: int, value: float) -> str:
+    """A record shows a number in full."""
+    if np.isnan(value) or schema.levels[column]:
+        return value_text(schema, column, value)
+    return f"{show_value(value)} {schema.columns[column].unit}".rstrip()
+
+
+def _card(scored: Scored) -> dict[str, Any]:
+    risk, (lower, upper) = float(scored.risk[0]), scored.interval
+    cautions = wording.cautions(scored)
+    if (more := len(cautions) - MOST_CAUTIONS) > 1:
+        rest = f"There are {more} more cautions like these: check every value and its unit."
+        cautions = [*cautions[:MOST_CAUTIONS], rest]
+    return {
+        "theme": theme,
+        "outcome": scored.model.outcome.title,
+        "risk": wording.percent(risk),
+        "interval": wording.percent_range(lower[0], upper[0]),
+        "interval_meaning": wording.INTERVAL_MEANING,
+        "cautions": cautions,
+        "people": wording.people(risk),
+        "frequency": wording.frequency(risk),
+        "average": wording.average_sentence(scored.model, risk),
+        "unknown": wording.unknown_sentence(scored),
+    }

@@ -1,0 +1,122 @@
+"""One patient's risk in plain words, for the page and for the printed summary."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from bccore.evaluation.wording import show
+from bccore.files.words import counted
+from bccore.models.model import Model
+from bccore.patients.scoring import Scored
+from bccore.patients.what_if import unknown_range
+
+INTERVAL_MEANING = (
+    "The range is a 95% interval: it shows how far the estimate could move if the model had been "
+    "built on another sample of similar patients. It does not allow for anything that the model "
+    "leaves out."
+)
+NO_SKILL = (
+    "In testing, this model was not measurably better than chance. Do not rely on this number."
+)
+
+
+def percent(risk: float) -> str:
+    """No more digits than a model can support, and never 0% or 100%."""
+    if risk < 0.001:
+        return "under 0.1%"
+    if risk > 0.99:
+        return "over 99%"
+    return f"{risk:.1%}" if risk < 0.0095 else f"{risk:.0%}"
+
+
+def percent_range(low: float, high: float) -> str:
+    return " to ".join(dict.fromkeys([percent(low), percent(high)]))
+
+
+def people(risk: float) -> int:
+    """Of 100, as `percent` rounds it."""
+    return min(int(f"{risk:.0%}"[:-1]), 99) if risk >= 0.0095 else 0
+
+
+def frequency(risk: float) -> str:
+    if risk > 0.99:
+        return "More than 99 of 100 people like this"
+    return f"{people(risk) or 'Fewer than 1'} of 100 people like this"
+
+
+def average_sentence(model: Model, risk: float) -> str:
+    rate = model.origin.event_rate
+    side = "the same as" if percent(risk) == percent(rate) else "above" if risk > rate else "below"
+    return (
+        f"That is {side} the average of {percent(rate)} among the patients that the model was "
+        "built on."
+    )
+
+
+def cautions(scored: Scored) -> list[str]:
+    """What must stand right beside the first row's number."""
+    auc = scored.model.performance["auc"]
+    unskilled = (auc.estimate or 0) < 1 and (auc.lower is None or auc.lower <= 0.5)
+    flags = [finding.message for finding in scored.findings(0) if finding.severity == "warning"]
+    return [NO_SKILL] * unskilled + flags
+
+
+def unknown_sentence(scored: Scored) -> str:
+    """How much the first row's unknown fields matter; empty when all are known."""
+    if not (count := int(np.isnan(scored.x[0]).sum())):
+        return ""
+    reach = percent_range(*unknown_range(scored.model, scored.x[0]))
+    taken = "is unknown, and is" if count == 1 else "are unknown, and are"
+    return (
+        f"{counted(count, 'field')} {taken} taken to be typical. With other likely values, the "
+        f"risk would {'still ' * (reach == percent(scored.risk[0]))}be {reach}."
+    )
+
+
+def agreement_sentence(risks: Mapping[str, float]) -> str:
+    """For the other models' risks, by title."""
+    low, high = min(risks.values()), max(risks.values())
+    who = "The other model gives" if len(risks) == 1 else f"The {len(risks)} other models give"
+    return f"{who} this patient {percent_range(low, high)}."
+
+
+def validation_sentence(model: Model) -> str:
+    auc, ratio = model.performance["auc"], model.performance["oe_ratio"]
+    tested = f"It was tested on patients that it had not seen, by {model.recipe.design_summary}."
+    if auc.estimate is None or ratio.estimate is None:
+        return f"{tested} {auc.reason or ratio.reason}"
+    return (
+        f"{tested} Of two patients, one with the outcome and one without, it gave the first the "
+        f"higher risk {percent(auc.estimate)} of the time: an AUC of {show(auc, 'auc')}. For every "
+        f"100 events that it predicted, {100 * ratio.estimate:.0f} happened."
+    )
+
+
+def threshold_sentence(model: Model, risk: float) -> str:
+    found, cleared = (model.performance[name].estimate for name in ("sensitivity", "specificity"))
+    side = "at or above" if risk >= model.threshold else "below"
+    sentence = f"This risk is {side} the model's threshold, {percent(model.threshold)}."
+    if found is None or cleared is None:
+        return sentence
+    return (
+        f"{sentence} In testing, a threshold set that way flagged {percent(found)} of those with "
+        f"the outcome and cleared {percent(cleared)} of those without."
+    )
+
+
+def origin_sentence(model: Model) -> str:
+    origin = model.origin
+    return (
+        f"It was built on {origin.rows:,} rows of {origin.name}, with {origin.events:,} events. "
+        f"{origin.population} It may not hold for patients from other places or times."
+    ).replace("  ", " ")
+
+
+def file_sentence(scored: Scored) -> str:
+    refused, warned = int(scored.refused.sum()), int(scored.warned.sum())
+    sentence = f"Patients with a risk: {len(scored) - refused:,} of {len(scored):,}."
+    if warned:
+        sentence += f" Flagged, to be read with care: {warned:,}."
+    if refused:
+        sentence += f" Refused, and left without a risk: {refused:,}."
+    return sentence + " The flags column says why." * bool(warned or refused)

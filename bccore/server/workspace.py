@@ -1,0 +1,183 @@
+"""One user's data, settings and results. It lives in the server's memory and nowhere else."""
+
+import os
+import threading
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+from cachetools import LRUCache
+
+from bccore.compute.spark import Spark
+from bccore.data.dataset import Dataset
+from bccore.data.inspection import Inspection
+from bccore.evaluation.thresholds import ThresholdRule
+from bccore.files.table import Table
+from bccore.models.model import Model
+from bccore.models.recipe import Recipe
+from bccore.server.jobs import Job
+from bccore.store.recipes import RecipeFile
+from bccore.validation.comparison import Comparison
+from bccore.validation.crossfit import Fitter, Progress, cross_fit
+from bccore.validation.final import train_model
+from bccore.validation.leaderboard import recommend
+
+T = TypeVar("T")
+
+KEPT_RUNS = 12
+KEPT_RESULTS = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    number: int
+    data: Dataset
+    choices: RecipeFile  # as the user had set them when the run was started
+    job: Job[Progress]
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.choices.recipe
+
+    @property
+    def comparison(self) -> Comparison | None:
+        """The models finished so far, if there are any."""
+        progress = self.job.latest
+        return progress.comparison if progress and progress.comparison.results else None
+
+    @property
+    def title(self) -> str:
+        return f"Run {self.number}: {self.data.name}, {self.recipe.preparation_summary}"
+
+
+def _fitter() -> Fitter:
+    """Whoever starts the server decides where rows may be sent, not its visitors."""
+    url = os.environ.get("BCCORE_SPARK")
+    return Fitter(Spark(url)) if url else Fitter()
+
+
+@dataclass(eq=False)
+class Workspace:
+    table: Table | None = None
+    inspection: Inspection | None = None
+    recipe: Recipe = field(default_factory=Recipe)
+    runs: list[Run] = field(default_factory=list)
+    run: Run | None = None  # the one that the pages show
+    model_name: str | None = None  # the user's choice among its models
+    # By table name, each recipe that was run, with the fingerprint of the data it was run on.
+    tried: dict[str, set[tuple[str, Recipe]]] = field(default_factory=dict)
+    state: dict[str, Any] = field(default_factory=dict)  # what pages keep through a refresh
+    jobs: dict[str, tuple[Hashable, Job[Any]]] = field(default_factory=dict)
+    fitter: Fitter = field(default_factory=_fitter)
+    _results: LRUCache = field(default_factory=lambda: LRUCache(KEPT_RESULTS))
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    @property
+    def data(self) -> Dataset | None:
+        return self.inspection.dataset if self.inspection else None
+
+    @property
+    def comparison(self) -> Comparison | None:
+        return self.run.comparison if self.run else None
+
+    @property
+    def stale(self) -> bool:
+        """Whether the data or the settings have changed since the shown run was started."""
+        if self.run is None:
+            return False
+        same_data = self.data is not None and self.data.fingerprint == self.run.data.fingerprint
+        return not same_data or self.recipe != self.run.recipe
+
+    def open_table(self, table: Table, inspection: Inspection) -> None:
+        """Take a table, or new roles for it. Settings that cannot apply to it are reset."""
+        before = self.data
+        if self.table is None or self.table.name != table.name:
+            # Results of another table stay among the runs, but must not pass for this one's.
+            self.run = next((r for r in reversed(self.runs) if r.data.name == table.name), None)
+        self.table, self.inspection = table, inspection
+        predictors = {column.name for column in inspection.columns if column.role == "predictor"}
+        recipe = self.recipe
+        kept = tuple(name for name in recipe.transform_columns if name in predictors)
+        if kept != recipe.transform_columns:
+            scope = recipe.transform_on if kept else Recipe.transform_on
+            recipe = replace(recipe, transform_columns=kept, transform_on=scope)
+        if recipe.split_by not in inspection.frame.columns:
+            recipe = replace(recipe, split_by=None)
+        if data := self.data:
+            if data.observed.time is None:
+                members = tuple(name for name in recipe.members if name != "cox")
+                recipe = replace(
+                    recipe,
+                    models=tuple(name for name in recipe.models if name != "cox"),
+                    members=members if len(set(members)) > 1 else Recipe.members,
+                )
+            if before and before.outcome != data.outcome and recipe.threshold.kind == "fixed":
+                recipe = replace(recipe, threshold=Recipe.threshold)
+        self.recipe = recipe
+
+    def adopt_rule(self, rule: ThresholdRule) -> None:
+        """Make a threshold rule the shown run's and the next one's. Nothing is fitted again."""
+        old = self.run
+        if old is None or (progress := old.job.latest) is None or old.job.running:
+            return
+        old.job.latest = replace(progress, comparison=progress.comparison.under(rule))
+        choices = replace(old.choices, recipe=replace(old.recipe, threshold=rule))
+        self.run = replace(old, choices=choices)
+        self.runs[self.runs.index(old)] = self.run
+        self.recipe = replace(self.recipe, threshold=rule)
+
+    def start_run(self) -> None:
+        """Compare models on the current data and recipe, unless that is already done or running."""
+        data, recipe = self.data, self.recipe
+        if data is None or self.table is None or self.inspection is None:
+            return
+        for run in list(self.runs):
+            if (run.data.fingerprint, run.recipe) == (data.fingerprint, recipe):
+                if not run.job.cancelled and not run.job.error:
+                    self.run = run
+                    return
+                self.runs.remove(run)
+        for run in self.runs:
+            run.job.cancel()
+        number = max((run.number for run in self.runs), default=0) + 1
+        choices = RecipeFile(recipe, self.inspection.roles, self.table.read_as)
+        self.run = Run(number, data, choices, Job(cross_fit(data, recipe, self.fitter)))
+        self.runs = [*(run for run in self.runs if run.comparison), self.run][-KEPT_RUNS:]
+        self.tried.setdefault(data.name, set()).add((data.fingerprint, recipe))
+
+    def chosen_name(self, comparison: Comparison) -> str:
+        """The model that the user chose, or else the recommended one."""
+        if self.model_name and self.model_name in comparison.results:
+            return self.model_name
+        recommendation = self.remember(("recommend", comparison), lambda: recommend(comparison))
+        assert recommendation is not None
+        return recommendation.model
+
+    def model(self, comparison: Comparison, name: str) -> Model:
+        """One of a comparison's models, fitted on all rows."""
+        key = ("model", comparison.results[name])
+        return self.remember(key, lambda: train_model(comparison, name, self.fitter))
+
+    def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Compute once. Datasets, comparisons, results and models can be part of a key."""
+        with self._lock:
+            if key in self._results:
+                return self._results[key]
+        result = compute()
+        with self._lock:
+            self._results[key] = result
+        return result
+
+    def job(self, slot: str, key: Hashable, start: Callable[[], Iterator[T]]) -> Job[T]:
+        """The background job for `key`. A slot holds one job: a new key cancels the last."""
+        held = self.jobs.get(slot)
+        if held is None or held[0] != key:
+            if held:
+                held[1].cancel()
+            self.jobs[slot] = key, Job(start())
+        return self.jobs[slot][1]
+
+    def close(self) -> None:
+        """Stop all background work."""
+        for job in [*(run.job for run in self.runs), *(job for _, job in self.jobs.values())]:
+            job.cancel()

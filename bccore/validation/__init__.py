@@ -1,0 +1,1 @@
+"""Judging models on rows that they have not seen."""

@@ -1,0 +1,214 @@
+"""Cross-fitting: each base model is fitted once for each split, and all results share them."""
+
+import os
+import threading
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+from cachetools import LRUCache
+
+from bccore.arrays import Floats
+from bccore.compute.workers import Threads, Workers
+from bccore.data.dataset import Dataset
+from bccore.data.splits import Split
+from bccore.errors import BccoreError
+from bccore.models.calibration import Rule, fit_calibration
+from bccore.models.catalogue import CATALOGUE, LEARNERS
+from bccore.models.recipe import Recipe
+from bccore.models.training import EncodedData, Fit, Trainer
+from bccore.validation import folds
+from bccore.validation.comparison import Comparison, FoldPlan, Result
+
+CACHE_BYTES = 1_000_000_000
+CELLS_AT_ONCE = 60_000_000
+Fits = dict[Split, Fit]
+
+
+@dataclass(eq=False)
+class Fitter:
+    """Runs fits and remembers them in memory, so that an unchanged model is not fitted again."""
+
+    workers: Workers = field(default_factory=Threads)
+    _kept: LRUCache = field(default_factory=lambda: LRUCache(CACHE_BYTES, _size), repr=False)
+    _lock: threading.Lock = field(default_factory=threading.Lock, repr=False)
+
+    def fit(
+        self,
+        encoded: EncodedData,
+        recipe: Recipe,
+        learners: Sequence[str],
+        outer: Sequence[Split],
+        inner: Sequence[Split] = (),
+    ) -> Generator[tuple[str, Split, Fit | str]]:
+        """Each learner's fit on each split in turn, or the reason why it failed."""
+        trainers = {split: Trainer(encoded, split, recipe) for split in (*outer, *inner)}
+        keys = {
+            (name, split): (encoded.key, recipe.fit_key(name), split.key, split in outer)
+            for name in learners
+            for split in trainers
+        }
+        with self._lock:
+            known = {job: self._kept.get(key) for job, key in keys.items()}
+        tasks = [
+            partial(_attempt, trainers[split], name, split in outer)
+            for (name, split), fit in known.items()
+            if fit is None
+        ]
+        workers = self.at_most(max(2, CELLS_AT_ONCE // max(encoded.x.size, 1)))
+        with closing(workers.run(tasks)) as fresh:
+            for job, key in keys.items():
+                fit = known[job] or next(fresh)
+                if isinstance(fit, Fit):
+                    with self._lock:
+                        self._kept[key] = fit
+                yield *job, fit
+
+    def at_most(self, most: int) -> Workers:
+        """Each task holds copies of its rows, so by default a very large table gets fewer cores."""
+        crowded = self.workers == Threads() and most < (os.cpu_count() or 1)
+        return Threads(most) if crowded else self.workers
+
+
+@dataclass(frozen=True, eq=False)
+class Progress:
+    comparison: Comparison
+    done: int  # fits
+    total: int
+    fitting: str
+
+
+def cross_fit(
+    data: Dataset, recipe: Recipe, fitter: Fitter | None = None, encoded: EncodedData | None = None
+) -> Iterator[Progress]:
+    """Yields after every fit. To cancel, stop iterating."""
+    data = without_split_column(data, recipe)
+    recipe = recipe.resolved(data)
+    encoded = encoded or EncodedData.of(data)
+    design = FoldPlan(plan_folds(data, recipe), data.observed)
+    outer = [fold.outer for fold in design.folds]
+    inner = list(dict.fromkeys(split for fold in design.folds for split in fold.inner))
+    needs = {name: recipe.learners_of(name) for name in recipe.models}
+    learners = [name for name in LEARNERS if any(name in each for each in needs.values())]
+
+    comparison = Comparison(data, recipe, design)
+    splits, total = len(outer) + len(inner), (len(outer) + len(inner)) * len(learners)
+    fits: dict[str, Fits] = {name: {} for name in learners}
+    failed: dict[str, str] = {}
+    yield Progress(comparison, 0, total, learners[0])
+    with closing((fitter or Fitter()).fit(encoded, recipe, learners, outer, inner)) as stream:
+        for done, (learner, split, fit) in enumerate(stream, 1):
+            if isinstance(fit, Fit):
+                fits[learner][split] = fit
+            else:
+                failed.setdefault(learner, fit)
+            if done % splits == 0:
+                finished = learners[: done // splits]
+                for name, members in needs.items():
+                    if learner in members and set(members) <= set(finished):
+                        comparison = _with_model(comparison, name, fits, failed)
+            yield Progress(comparison, done, total, learners[min(done, total - 1) // splits])
+
+
+def compare(
+    data: Dataset, recipe: Recipe, fitter: Fitter | None = None, encoded: EncodedData | None = None
+) -> Comparison:
+    """Run to the end."""
+    for progress in cross_fit(data, recipe, fitter, encoded):
+        comparison = progress.comparison
+    return comparison
+
+
+def without_split_column(data: Dataset, recipe: Recipe) -> Dataset:
+    """A held-out hospital or year is new to the model, so that column cannot be a predictor."""
+    if recipe.split_by is None:
+        return data
+    if recipe.split_by not in data.frame.columns:
+        raise BccoreError(f"There is no column called {recipe.split_by} to split by.")
+    column = data.column(recipe.split_by)
+    if column.role != "predictor":
+        return data
+    if len(data.predictors) == 1:
+        raise BccoreError(f"{column.name} is the only predictor, so it cannot set the folds.")
+    excluded = replace(column, role="excluded", reason="It sets the folds.")
+    return replace(data, columns=tuple(excluded if c is column else c for c in data.columns))
+
+
+def rule_of(model: str, recipe: Recipe) -> Rule:
+    if model == "voting":
+        return "hard" if recipe.settings_of(model)["hard"] else "soft"
+    return "stack" if model == "stacking" else "single"
+
+
+def held_out_scores(members: Sequence[Fits], splits: Sequence[Split], rows: int) -> Floats:
+    """A column for each member, filled in where one of the parts scored the row."""
+    scores = np.full((rows, len(members)), np.nan)
+    for column, fits in enumerate(members):
+        for split in splits:
+            scores[split.scored, column] = fits[split].scores
+    return scores
+
+
+def plan_folds(data: Dataset, recipe: Recipe) -> tuple[folds.Fold, ...]:
+    if recipe.split_by is not None:
+        return folds.leave_one_out(data.observed, data.frame[recipe.split_by], recipe.seed)
+    if recipe.holdout is not None:
+        return folds.hold_out(data.observed, recipe.holdout, recipe.seed)
+    return folds.cross_validation(data.observed, recipe.folds, recipe.repeats or 1, recipe.seed)
+
+
+def _with_model(
+    comparison: Comparison, name: str, fits: dict[str, Fits], failed: dict[str, str]
+) -> Comparison:
+    recipe, design = comparison.recipe, comparison.design
+    learners = recipe.learners_of(name)
+    for learner in learners:
+        if learner in failed:
+            member = "" if learner == name else f"Its member {CATALOGUE[learner].title} failed. "
+            failures = {**comparison.failures, name: member + failed[learner]}
+            return replace(comparison, failures=failures)
+
+    members = [fits[learner] for learner in learners]
+    risks, inner_risks = [], []
+    for fold, training in zip(design.folds, design.training, strict=True):
+        inner = held_out_scores(members, fold.inner, len(comparison.data))[fold.outer.train]
+        calibration = fit_calibration(rule_of(name, recipe), inner, training)
+        inner_risks.append(calibration.risk(inner))
+        risks.append(calibration.risk(np.column_stack([m[fold.outer].scores for m in members])))
+
+    outer = [members[0][fold.outer] for fold in design.folds]
+    limit, note = CATALOGUE[name].approximation or (np.inf, "")
+    result = Result(
+        name,
+        design,
+        design.gather(risks),
+        tuple(inner_risks),
+        recipe.threshold,
+        tunings=tuple(fit.tuning for fit in outer if fit.tuning and name in LEARNERS),
+        seconds=sum(fit.seconds for member in members for fit in member.values()),
+        note=note if len(comparison.data) > limit else "",
+    )
+    results = {**comparison.results, name: result}
+    return replace(
+        comparison,
+        results={each: results[each] for each in recipe.models if each in results},
+        selections=tuple(fit.selection for fit in outer if fit.selection),
+    )
+
+
+def _attempt(trainer: Trainer, learner: str, keep_scorer: bool) -> Fit | str:
+    try:
+        return trainer.fit(learner, keep_scorer)
+    except BccoreError as error:
+        return str(error)
+    except Exception as error:  # a library's message may quote patients' values
+        return f"It could not be fitted to these rows ({type(error).__name__})."
+
+
+def _size(fit: Fit) -> int:
+    """Roughly, in bytes."""
+    selection = 16 * len(fit.selection.columns) if fit.selection else 0
+    scorer = 0 if fit.scorer is None else 1_000_000
+    return fit.scores.nbytes + selection + scorer + 10_000

@@ -1,0 +1,97 @@
+"""The folds of each design of validation."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from bccore.arrays import Bools, Ints
+from bccore.data.outcome import Observed
+from bccore.data.splits import Split, plain_splits, stratified
+from bccore.errors import BccoreError
+
+SHARED_FOLDS = range(4, 11)  # with fewer, inner fits would be too small; with more, too many
+INNER_FOLDS = 4
+MOST_SPLIT_VALUES = 100
+LEAST_ROWS_OF_A_CLASS = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """Between them, the inner splits score every training row, and learn from no held-out one."""
+
+    repeat: int
+    name: str
+    outer: Split
+    inner: tuple[Split, ...]
+
+
+def cross_validation(observed: Observed, count: int, repeats: int, seed: int) -> tuple[Fold, ...]:
+    folds: list[Fold] = []
+    for repeat in range(repeats):
+        fold = stratified(observed, count, [seed, repeat])
+        names = [str(index + 1) for index in range(fold.max() + 1)]
+        folds += _folds(observed, fold, names, repeat, seed)
+    return tuple(folds)
+
+
+def hold_out(observed: Observed, share: float, seed: int) -> tuple[Fold, ...]:
+    # Dealing into one pile for each row ranks them; every 1/share-th is held out.
+    rank = stratified(observed, len(observed), [seed, 0])
+    held = np.floor((rank + 1) * share) > np.floor(rank * share)
+    if len(np.unique(observed.labels[held & observed.known])) < 2:
+        raise BccoreError("The held-out rows would not have both outcomes.", "Hold out more rows.")
+    return _folds(observed, np.where(held, 0, -1), ["test"], 0, seed)
+
+
+def leave_one_out(observed: Observed, values: pd.Series, seed: int) -> tuple[Fold, ...]:
+    """One fold for each value of a column, such as the hospital."""
+    fold, names = pd.factorize(values, sort=True)
+    if (fold < 0).any():
+        raise BccoreError(
+            f"{values.name} is missing in {(fold < 0).sum():,} rows, so it cannot set the folds.",
+            "Fill those in, or split by another column.",
+        )
+    if not 2 <= len(names) <= MOST_SPLIT_VALUES:
+        raise BccoreError(
+            f"{values.name} has {len(names):,} different values.",
+            f"A column to split by needs between 2 and {MOST_SPLIT_VALUES}.",
+        )
+    return _folds(observed, fold, [str(name).removesuffix(".0") for name in names], 0, seed)
+
+
+def _folds(
+    observed: Observed, fold: Ints, names: list[str], repeat: int, seed: int
+) -> tuple[Fold, ...]:
+    """The fit that leaves out folds i and j is an inner fit of both, which halves the work."""
+    indices = range(len(names))
+    pairs = combinations(indices, 2) if len(names) in SHARED_FOLDS else ()
+    shared = {pair: _without(observed, np.isin(fold, pair)) for pair in pairs}
+    folds = []
+    for index, name in enumerate(names):
+        outer = _without(observed, fold == index)
+        inner = tuple(split for pair, split in shared.items() if index in pair)
+        if _has_both_classes(observed, outer) and not (
+            inner and all(_has_both_classes(observed, split) for split in inner)
+        ):
+            inner = plain_splits(observed, outer.train, INNER_FOLDS, seed)
+        if not all(_has_both_classes(observed, split) for split in (outer, *inner)):
+            raise BccoreError(
+                f"With fold {name} held out, too few patients of one outcome are left to train on.",
+                "Use ordinary cross-validation, an earlier horizon, or a table with more events.",
+            )
+        folds.append(Fold(repeat, name, outer, inner))
+    return tuple(folds)
+
+
+def _without(observed: Observed, held: Bools) -> Split:
+    """A patient with a row among those held out has none among the training rows."""
+    barred = held if observed.groups is None else np.isin(observed.groups, observed.groups[held])
+    return Split(np.flatnonzero(~barred), np.flatnonzero(held))
+
+
+def _has_both_classes(observed: Observed, split: Split) -> bool:
+    training = observed.take(split.train)
+    events = int(training.labels.sum())
+    return min(events, int(training.known.sum()) - events) >= LEAST_ROWS_OF_A_CLASS

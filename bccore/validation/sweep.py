@@ -1,0 +1,89 @@
+"""Models × transforms × λ × resampling, each against the plain run on the same folds."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from bccore.data.dataset import Dataset
+from bccore.evaluation.wording import show, show_p
+from bccore.models.catalogue import CATALOGUE
+from bccore.models.recipe import Recipe
+from bccore.preparation.power import Transform
+from bccore.validation.comparison import Comparison
+from bccore.validation.crossfit import Fitter, cross_fit
+from bccore.validation.leaderboard import SIGNIFICANCE, RunDifference, run_differences
+
+
+@dataclass(frozen=True, eq=False)
+class Differences:
+    """Runs against a reference run."""
+
+    labels: tuple[str, ...]  # of the runs
+    cells: tuple[RunDifference, ...]
+    share_done: float = 1.0
+
+    @property
+    def real(self) -> list[RunDifference]:
+        return [cell for cell in self.cells if cell.p is not None and cell.p < SIGNIFICANCE]
+
+    def sentence(self, reference: str) -> str:
+        if not self.cells:
+            return "These runs have no model in common on the same patients."
+        count, real = len(self.cells), self.real
+        if not real:
+            return f"No model's AUC differs from {reference} by more than chance would explain."
+        best = max(real, key=lambda cell: cell.difference.estimate or 0)
+        gains = sum((cell.difference.estimate or 0) > 0 for cell in real)
+        opening = (
+            f"Against {reference}, {gains} of {count} results are measurably better and "
+            f"{len(real) - gains} measurably worse."
+        )
+        if not gains:
+            return opening
+        return (
+            f"{opening} The largest gain in AUC is {show(best.difference, 'auc')}, for "
+            f"{CATALOGUE[best.model].title} with {self.labels[best.run]}."
+        )
+
+    def table(self) -> pd.DataFrame:
+        lines = [
+            (self.labels[c.run], CATALOGUE[c.model].title, show(c.difference, "auc"), show_p(c.p))
+            for c in self.cells
+        ]
+        return pd.DataFrame(lines, columns=["Run", "Model", "Difference in AUC", "Adjusted p"])
+
+
+def sweep_recipes(
+    recipe: Recipe,
+    transforms: Sequence[Transform],
+    lambdas: Sequence[float | None],
+    resamplings: Sequence[str],
+) -> list[Recipe]:
+    """The plain recipe first, then every other combination."""
+    every: list[Transform] = ["none", *transforms]
+    recipes = [
+        replace(recipe, transform=transform, lam=lam, resample=resample)  # type: ignore[arg-type]
+        for resample in ("none", *resamplings)
+        for transform in every
+        for lam in (lambdas or [None] if transform in ("box-cox", "yeo-johnson") else [None])
+    ]
+    return list(dict.fromkeys(recipes))
+
+
+def sweep(data: Dataset, recipes: Sequence[Recipe], fitter: Fitter) -> Iterator[Differences]:
+    """Yields after every fit. The first recipe is the reference."""
+    labels = tuple(
+        Recipe(transform=r.transform, lam=r.lam, resample=r.resample).preparation_summary
+        for r in recipes[1:]
+    )
+    finished: list[Comparison] = []
+    cells: tuple[RunDifference, ...] = ()
+    for index, recipe in enumerate(recipes):
+        for progress in cross_fit(data, recipe, fitter):
+            yield Differences(
+                labels, cells, (index + progress.done / progress.total) / len(recipes)
+            )
+        finished.append(progress.comparison)
+        cells = tuple(run_differences(finished[0], finished[1:]))
+    yield Differences(labels, cells)

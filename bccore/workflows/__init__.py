@@ -1,0 +1,1 @@
+"""The options and the verbs that the dashboard, the command line and Python share."""

@@ -1,0 +1,60 @@
+import re
+
+import numpy as np
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from bccore.cohorts.loading import inspect_table, load_table
+from bccore.paths import APP_FOLDER
+from bccore.server.workspace import Workspace
+
+
+@pytest.fixture
+def open_genes(monkeypatch):
+    def opened(source):
+        workspace, table = Workspace(), load_table(source)
+        workspace.open_table(table, inspect_table(table))
+        monkeypatch.setattr("bccore.ui.shell.open_page", lambda: workspace)
+        app = AppTest.from_file(str(APP_FOLDER / "pages/genes.py"), default_timeout=300)
+        return app.run(), workspace
+
+    return opened
+
+
+def press(app, label):
+    next(button for button in app.button if button.label == label).click().run()
+
+
+def test_a_table_without_genes_offers_metabric(open_genes):
+    app, _ = open_genes("gamma")
+    assert "looks like gene expression" in app.info[0].value
+    assert app.button[0].label.startswith("Run it on METABRIC")
+    assert "in place of" in app.button[0].label
+
+
+def test_an_unconfirmed_follow_up_is_pointed_out(open_genes, cohort):
+    app, _ = open_genes(cohort[0].assign(followup_months=np.resize(np.arange(1, 120), 400)))
+    assert "If 'followup_months' is the follow-up" in re.sub(
+        r"[\u2060\\]", "", app.warning[0].value
+    )
+
+
+def test_every_section_draws_after_a_run(open_genes, cohort):
+    app, workspace = open_genes(cohort[0])
+    press(app, "Run the gene test")
+    workspace.jobs["genes"][1].wait(300)
+    for section, words in {
+        "Answer": "told from the clinical record",
+        "Each gene": "held-out R²",
+        "The panel": "two folds agree",
+        "Risk": "the record itself has an AUC of",
+    }.items():
+        app.session_state["genes sections"] = section
+        assert not app.run().exception
+        assert words in app.info[0].value
+    app.session_state["genes sections"] = "One patient"
+    app.run()
+    app.session_state["genes sections"] = "One patient"
+    press(app, "Fill in an example")
+    assert app.metric[0].label == "From the clinical record"
+    assert len(app.number_input) == 3 + 3  # the funnel's sizes, and the record

@@ -1,0 +1,101 @@
+"""Nothing may be learned from a row that is later scored."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from bccore.models.catalogue import CATALOGUE
+from bccore.models.recipe import Recipe
+from bccore.validation.crossfit import compare
+from tests.tables import dataset, patients, quick
+
+RECIPES = {
+    "plain": {},
+    "smote and box-cox": {"resample": "smote", "transform": "box-cox", "clip": 0.02},
+    "augmentation and anova": {"resample": "augment", "select": "anova", "features": 3},
+    "mutual information": {"select": "mutual-info", "features": 3, "encoding": "label"},
+    "svm-rfe": {"select": "svm-rfe", "features": 3, "transform": "yeo-johnson"},
+}
+
+
+def with_other_outcomes(data, rows):
+    """The same table, but those rows have the opposite event and other follow-up times."""
+    observed = data.observed
+    event = np.where(rows, ~observed.event, observed.event)
+    time = None if observed.time is None else np.where(rows, 121 - observed.time, observed.time)
+    return replace(data, observed=replace(observed, event=event, time=time))
+
+
+def assert_fold_is_sealed(data, recipe):
+    held = (data.frame.site == "hospital 1").to_numpy()
+    before, after = (compare(each, recipe) for each in (data, with_other_outcomes(data, held)))
+    assert not before.failures and list(after.results) == list(before.recipe.models)
+    for name, result in before.results.items():
+        changed = after.results[name]
+        assert np.array_equal(result.risks[:, held], changed.risks[:, held]), name
+        assert np.array_equal(result.thresholds()[:, held], changed.thresholds()[:, held]), name
+        assert not np.allclose(result.risks[:, ~held], changed.risks[:, ~held]), name
+
+
+@pytest.mark.parametrize("choices", RECIPES.values(), ids=RECIPES)
+def test_a_folds_own_outcomes_do_not_change_its_risks(choices):
+    assert_fold_is_sealed(dataset(timed=True), quick(split_by="site", **choices))
+
+
+@pytest.mark.parametrize("sites", [2, 12])
+def test_nor_with_too_few_or_too_many_folds_to_share_fits(sites):
+    recipe = quick(split_by="site", models=("logistic", "knn", "voting", "stacking"))
+    assert_fold_is_sealed(dataset(patients(sites=sites)), recipe)
+
+
+def test_nor_when_every_model_is_tuned():
+    data = dataset(patients(200, sites=2), timed=True)
+    assert_fold_is_sealed(data, quick(split_by="site", tune=True, resample="smote"))
+
+
+def test_a_held_out_rows_risk_does_not_depend_on_its_neighbours_values():
+    data = dataset()
+    held = np.flatnonzero(data.frame.site == "hospital 1")
+    frame = data.frame.copy()
+    frame.loc[held[1:], ["age", "marker"]] *= 7
+    recipe = quick(split_by="site", transform="box-cox", clip=0.05)
+    before, after = compare(data, recipe), compare(replace(data, frame=frame), recipe)
+    for name, result in before.results.items():
+        assert after.results[name].risks[0, held[0]] == pytest.approx(result.risks[0, held[0]])
+
+
+@pytest.mark.parametrize("resample", ["none", "smote"])
+def test_shuffled_labels_give_no_skill(resample):
+    frame = patients(1400)
+    frame["outcome"] = np.random.default_rng(1).permutation(frame.outcome.tolist())
+    comparison = compare(dataset(frame), Recipe(resample=resample))
+    assert set(comparison.results) == set(CATALOGUE) - {"cox"}
+    for name, result in comparison.results.items():
+        assert 0.44 < result.metrics()["auc"].estimate < 0.56, name
+
+
+def test_a_patients_rows_stay_in_one_fold_inner_folds_included():
+    frame = patients(150).assign(patient=[f"P{number}" for number in range(150)])
+    frame["outcome"] = np.random.default_rng(1).permutation(frame.outcome.tolist())
+    visits = pd.concat([frame.assign(age=frame.age + shift / 10) for shift in range(4)])
+    data = dataset(visits.reset_index(drop=True), patient_id="patient")
+    comparison = compare(data, quick(models=("knn",), settings=(("knn", "neighbours", 3),)))
+    for fold in comparison.design.folds:
+        for part in (fold.outer, *fold.inner):
+            trained = set(data.frame.patient[part.train])
+            assert trained.isdisjoint(data.frame.patient[part.scored])
+            assert trained.isdisjoint(data.frame.patient[fold.outer.scored])
+    assert comparison.results["knn"].metrics()["auc"].estimate < 0.65
+
+
+def test_selection_and_tuning_find_nothing_in_noise():
+    """`benchmarks/noise.py` does this at full size, for every method."""
+    aucs = []
+    for seed in range(4):
+        frame = pd.DataFrame(np.random.default_rng(seed).normal(size=(100, 500))).add_prefix("g")
+        frame["outcome"] = ["dead", "alive"] * 50
+        recipe = quick(models=("logistic",), select="anova", tune=True, seed=seed)
+        aucs.append(compare(dataset(frame), recipe).results["logistic"].metrics()["auc"].estimate)
+    assert 0.4 < np.mean(aucs) < 0.6

@@ -1,0 +1,132 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from bccore.data.splits import Split
+from bccore.models.recipe import Recipe
+from bccore.models.training import EncodedData, Trainer
+from bccore.preparation.columns import fit_preparation
+from bccore.preparation.power import fit_power
+from bccore.preparation.resampling import augment
+from bccore.validation import preview
+from tests.tables import dataset
+
+
+def test_lambda_and_its_interval_match_r(shared):
+    expected = json.loads((shared / "reference/expected.json").read_text())
+    for name, values in pd.read_csv(shared / "reference/boxcox.csv").items():
+        best, key = preview.lambda_profile(values.to_numpy(float), "box-cox").best, f"boxcox.{name}"
+        for part, value in best.to_json().items():
+            assert value == pytest.approx(expected[key][part], abs=expected[key]["tolerance"])
+
+
+@pytest.mark.parametrize(
+    ("transform", "reference", "shift"),
+    [
+        ("box-cox", stats.boxcox, 0),
+        ("yeo-johnson", stats.yeojohnson, 0),
+        ("yeo-johnson", stats.yeojohnson, -3),
+    ],
+)
+def test_transforms_match_scipy_up_to_scale(transform, reference, shift):
+    values = np.random.default_rng(0).gamma(2, 2, 400) + shift
+    power = fit_power(values[:, None], transform, None)
+    expected, lam = reference(values)
+    assert power.lambdas[0] == pytest.approx(lam, abs=1e-3)
+    assert stats.zscore(power.apply(values[:, None])[:, 0]) == pytest.approx(
+        stats.zscore(expected), abs=1e-2
+    )
+
+
+@given(
+    st.lists(st.integers(-5000, 5000), min_size=2, max_size=30, unique=True),
+    st.sampled_from([1e-4, 1, 1e4]),
+    st.sampled_from(["box-cox", "yeo-johnson", "log1p"]),
+    st.one_of(st.none(), st.floats(-2, 2)),
+)
+def test_a_transform_is_finite_and_keeps_order_beyond_the_training_range(values, unit, kind, lam):
+    training = np.array(values, dtype=float)[:, None] * unit
+    later = np.sort(np.append(training, np.array([-1e6, 0, 1e6]) * unit))[:, None]
+    image = fit_power(training, kind, lam).apply(later)[:, 0]
+    assert np.isfinite(image).all() and (np.diff(image) >= 0).all() and image[0] < image[-1]
+
+
+@pytest.mark.parametrize("transform", ["box-cox", "yeo-johnson"])
+def test_a_narrow_column_is_not_flattened(transform):
+    fever = (36 + np.random.default_rng(0).gamma(1, 0.6, 300)).round(1)[:, None]
+    image = fit_power(fever, transform, None).apply(fever)
+    assert len(np.unique(image.astype(np.float32))) == len(np.unique(fever))
+
+
+def test_log1p_is_the_logarithm_of_one_more():
+    counts = np.arange(20.0)[:, None]
+    image = fit_power(counts, "log1p", None).apply(counts)
+    assert image - image[0] == pytest.approx(np.log1p(counts))
+
+
+def test_unknown_values_become_typical_and_constants_are_left_out():
+    encoded = EncodedData.of(dataset())
+    x = encoded.x.copy()
+    x[:, 0], x[:, 2] = 7, np.nan
+    preparation = fit_preparation(x, encoded.schema, Recipe(transform="box-cox"))
+    assert not {0, 2} & set(preparation.sources)
+    unknown = preparation.apply(np.full((1, x.shape[1]), np.nan))[0]
+    stage = preparation.sources == encoded.schema.names.index("stage")
+    assert unknown[stage] == pytest.approx(preparation.apply(x)[:, stage].mean(axis=0))
+
+
+def test_only_chosen_columns_are_transformed_and_tails_are_clipped():
+    encoded = EncodedData.of(dataset())
+    recipe = Recipe(
+        transform="log1p", transform_on="chosen", transform_columns=("marker",), clip=0.1
+    )
+    preparation = fit_preparation(encoded.x, encoded.schema, recipe)
+    assert [encoded.schema.names[at] for at in preparation.numbers[preparation.powered]] == [
+        "marker"
+    ]
+    age = preparation.apply(encoded.x)[:, 0]
+    assert (age == age.max()).mean() == pytest.approx(0.1, abs=0.02)
+
+
+@pytest.mark.parametrize("encoding", ["one-hot", "label"])
+@pytest.mark.parametrize("resample", ["smote", "augment"])
+def test_synthetic_rows_keep_categories_valid(resample, encoding):
+    encoded, rows = EncodedData.of(dataset(timed=True)), np.arange(300)
+    trainer = Trainer(encoded, Split(rows, rows[:0]), Recipe(resample=resample, encoding=encoding))
+    training = trainer.prepared()[0]
+    real = {tuple(row) for row in training.real_z[:, ~training.continuous]}
+    assert {tuple(row) for row in training.z[:, ~training.continuous]} <= real
+    if resample == "smote":
+        assert training.event_rate == pytest.approx(0.5, abs=0.02)
+    else:
+        assert len(training.z) == 4 * encoded.observed.known.sum()
+
+
+def test_augmentation_has_the_stated_size_and_makes_no_negative_value():
+    x = np.random.default_rng(0).gamma(2, 1, (2000, 3))
+    rows, parents = augment(x, np.arange(3), Recipe(), np.random.default_rng(0))
+    noised, scaled, _ = np.split(rows / x[parents], 3)
+    assert noised.std() == pytest.approx(0.05, abs=0.003)
+    assert (scaled.min(), scaled.max()) == pytest.approx((0.9, 1.1), abs=0.003)
+    assert augment(x, np.arange(3), Recipe(noise=1), np.random.default_rng(0))[0].min() == 0
+
+
+def test_the_preview_shows_real_rows_in_their_own_units():
+    data = dataset()
+    rows = preview.resampled(data, Recipe(resample="augment", transform="box-cox"))
+    assert rows.values[~rows.synthetic, 0] == pytest.approx(data.frame.age, abs=0.01)
+
+
+@pytest.mark.parametrize("resample", ["none", "smote", "augment"])
+def test_with_no_varying_predictor_every_row_gets_one_score(resample):
+    encoded, rows = EncodedData.of(dataset()), np.arange(300)
+    encoded.x[:] = 1
+    trainer = Trainer(
+        encoded, Split(rows[:200], rows[200:]), Recipe(select="anova", resample=resample)
+    )
+    assert np.array_equal(trainer.fit("xgboost").scores, np.zeros(100))
