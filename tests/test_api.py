@@ -1,6 +1,6 @@
 import json
 
-import bccore.explain.shapley
+import bccore.explanations.shapley
 import numpy as np
 import pandas as pd
 import pytest
