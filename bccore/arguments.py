@@ -12,13 +12,14 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from bccore.data.roles import Roles, listing
+from bccore.data.roles import Roles
 from bccore.errors import BccoreError
 from bccore.evaluation.thresholds import ThresholdRule
 from bccore.files.table import ReadOptions
 from bccore.files.words import cell_text
 from bccore.models.model import Model
 from bccore.models.recipe import Recipe
+from bccore.phrases import listing
 from bccore.validation.comparison import Comparison
 from bccore.verb import file_problem
 

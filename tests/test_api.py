@@ -1,11 +1,11 @@
 import json
 
-import bccore.explanations.shapley
 import numpy as np
 import pandas as pd
 import pytest
 
 import bccore
+import bccore.explanations.shapley
 from bccore.cli.main import main
 from tests.tables import patients
 

@@ -73,8 +73,8 @@ def _sizes(options: dict[str, Any]) -> tuple[int, ...]:
 
 
 def _print(test: GeneTest) -> None:
-    from bccore.data.roles import listing
     from bccore.genomics import wording
+    from bccore.phrases import listing
 
     data = test.table.clinical
     record = listing([column.name for column in data.predictors], most=40)

@@ -7,10 +7,11 @@ from bccore.cohorts.recognition import describe
 from bccore.cohorts.sources import read_cohort
 from bccore.data.dataset import Dataset
 from bccore.data.inspection import Inspection, inspect_described
-from bccore.data.roles import Roles, listing
+from bccore.data.roles import Roles
 from bccore.errors import BccoreError
 from bccore.files.reading import Source, read_table
 from bccore.files.table import ReadOptions, Table
+from bccore.phrases import listing
 
 
 def load_table(source: Source, name: str = "", options: ReadOptions = ReadOptions()) -> Table:

@@ -12,9 +12,10 @@ from bccore.data.columns import Column
 from bccore.data.described import Described, Endpoint
 from bccore.data.follow_up import DEFAULT_YEARS, with_follow_up
 from bccore.data.outcome import DATED, PER_YEAR, Outcome, statuses
-from bccore.data.roles import Roles, find_label, listing
+from bccore.data.roles import Roles, find_label
 from bccore.errors import BccoreError
 from bccore.files import names
+from bccore.phrases import listing
 
 MOST_CLASSES = 20
 

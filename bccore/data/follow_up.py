@@ -9,9 +9,9 @@ import pandas as pd
 from bccore.arrays import Bools, Floats
 from bccore.data.columns import Column
 from bccore.data.outcome import PER_YEAR, Outcome
-from bccore.data.roles import listing
 from bccore.errors import BccoreError
 from bccore.files import names
+from bccore.phrases import listing
 
 DEFAULT_YEARS = 5
 _NINES = (99, 999, 9999, 99999)

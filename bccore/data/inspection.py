@@ -17,9 +17,10 @@ from bccore.data.dataset import Dataset
 from bccore.data.described import Described
 from bccore.data.follow_up import event_times, follow_up_times, unusable_times
 from bccore.data.outcome import DATED, Observed, Outcome, statuses
-from bccore.data.roles import Roles, listing
+from bccore.data.roles import Roles
 from bccore.errors import BccoreError, Finding
 from bccore.files.table import Table
+from bccore.phrases import listing
 
 FEWEST_IN_A_CLASS = 10
 _UNKNOWN_CODES = frozenset(["9", "99", "999", "9999", "-1", "-9", "-99", "-999"])

@@ -8,6 +8,7 @@ from bccore.data.columns import Role
 from bccore.data.outcome import PER_YEAR
 from bccore.errors import BccoreError
 from bccore.files.names import squash
+from bccore.phrases import listing
 
 
 @dataclass(frozen=True)
@@ -102,8 +103,8 @@ class Roles:
 
 
 def find_column(name: str, names: Sequence[str], owner: str = "table") -> str:
-    """The column that the user means, forgiving case, spaces and punctuation."""
-    found = _same(name, names)
+    """The column of this exact name, or else the one that differs in case or punctuation."""
+    found = [name] if name in names else _same(name, names)
     if len(found) == 1:
         return found[0]
     close = found or difflib.get_close_matches(name, names, n=1)
@@ -126,14 +127,6 @@ def find_label(label: str, labels: Sequence[str], column: str) -> str:
         if len(found) == 1:
             return found[0]
     raise BccoreError(f"'{column}' has no value '{label}'.", f"Its values are {listing(labels)}.")
-
-
-def listing(items: Sequence[str], word: str = "and", most: int = 12) -> str:
-    """Quoted names for a sentence: 'a', 'b' and 3 more."""
-    shown = [f"'{item}'" for item in items[:most]]
-    if len(items) > most:
-        shown.append(f"{len(items) - most:,} other{'s' if len(items) > most + 1 else ''}")
-    return f" {word} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def _same(name: str, names: Sequence[str]) -> list[str]:

@@ -12,8 +12,8 @@ from bccore.data.columns import Column, as_category
 from bccore.data.dataset import Dataset
 from bccore.data.inspection import Inspection
 from bccore.data.outcome import Observed, Outcome
-from bccore.data.roles import listing
 from bccore.files.words import counted
+from bccore.phrases import listing
 
 ROLE_TITLES = {
     "predictor": "Predictor",

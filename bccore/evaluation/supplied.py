@@ -13,13 +13,14 @@ from bccore.data.choice import Question, choose_outcome, class_labels
 from bccore.data.described import Described
 from bccore.data.inspection import observe
 from bccore.data.outcome import Observed, Outcome
-from bccore.data.roles import Roles, find_column, listing
+from bccore.data.roles import Roles, find_column
 from bccore.errors import BccoreError
 from bccore.evaluation.metrics import Metrics, measure
 from bccore.evaluation.paired import Paired, holm
 from bccore.evaluation.survival import observed_risk
 from bccore.evaluation.thresholds import ThresholdRule, choose_threshold, untuned_threshold
 from bccore.files.table import Table
+from bccore.phrases import listing
 
 _NO, _YES = ("0", "no", "false"), ("1", "yes", "true")
 

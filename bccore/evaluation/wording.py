@@ -16,6 +16,7 @@ from bccore.evaluation.statistic import Statistic
 from bccore.evaluation.subgroups import Subgroup, auc_heterogeneity
 from bccore.evaluation.survival import RiskGroup
 from bccore.evaluation.thresholds import ThresholdRule
+from bccore.phrases import joined
 
 UNDEFINED = "undefined"
 _SIGNIFICANT = 0.05
@@ -169,7 +170,7 @@ def differences_sentence(a: str, pairs: Mapping[str, Paired]) -> str:
             sides.setdefault(side, []).append(b)
     if not sides:
         return f"{a} does not differ measurably in AUC from any of the other {len(pairs)}."
-    found = ", and ".join(f"{side} than {_listed(names)}" for side, names in sorted(sides.items()))
+    found = ", and ".join(f"{side} than {joined(names)}" for side, names in sorted(sides.items()))
     rest = " No other difference is measurable." * (sum(map(len, sides.values())) < len(pairs))
     return f"{a} ranks patients {found}.{rest}"
 
@@ -238,14 +239,14 @@ def subgroup_sentence(subgroups: Sequence[Subgroup]) -> str:
     off = [group.name for group in judged if _excludes_one(group.metrics["oe_ratio"])]
     chance = ", though among several groups that can happen by chance" * (len(judged) > 1)
     fit = (
-        f"Observed and expected events differ in {_listed(off)}{chance}."
+        f"Observed and expected events differ in {joined(off)}{chance}."
         if off
         else "In no group do observed and expected events differ measurably."
         if len(judged) > 1
         else "Its observed and expected events do not differ measurably."
     )
     small = [group.name for group in subgroups if group.too_small]
-    return f"{spread} {fit}" + (f" Too small to judge: {_listed(small)}." if small else "")
+    return f"{spread} {fit}" + (f" Too small to judge: {joined(small)}." if small else "")
 
 
 def _by_chance(p: float | None) -> str:
@@ -258,7 +259,3 @@ def _by_chance(p: float | None) -> str:
 def _excludes_one(statistic: Statistic) -> bool:
     lower, upper = statistic.lower, statistic.upper
     return lower is not None and upper is not None and not lower <= 1 <= upper
-
-
-def _listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -1,13 +1,12 @@
 """Explanations in plain words."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from bccore.explanations.cohort import Importances
 from bccore.explanations.explanation import Explanation
 from bccore.explanations.lime import LocalFit
 from bccore.explanations.patterns import trend
+from bccore.phrases import joined
 from bccore.preparation.schema import Schema
 
 NOT_CAUSES = (
@@ -72,7 +71,7 @@ def reasons_sentence(explanation: Explanation, row: int = 0, most: int = 3) -> s
             side.append(f"{_name(schema.columns[at].title)} ({value})")
     if not sides:
         return "No field moves this patient's risk noticeably from the average."
-    clauses = (f"{verb} most by {_listed(names[:most])}" for verb, names in sides.items())
+    clauses = (f"{verb} most by {joined(names[:most])}" for verb, names in sides.items())
     return f"Compared with the average patient, the risk is {'. It is '.join(clauses)}."
 
 
@@ -99,7 +98,7 @@ def importance_sentence(explanation: Explanation, model_title: str) -> str:
     leading = [at for at in ranking[:3] if importance[at] >= 0.1 * importance.max()]
     titles = [_name(explanation.schema.columns[at].title) for at in leading]
     sentence = (
-        f"{model_title} relies most on {_listed(titles)}. On average, {titles[0]} moves a "
+        f"{model_title} relies most on {joined(titles)}. On average, {titles[0]} moves a "
         f"patient's risk up or down by {100 * importance.max():.1f} percentage points"
     )
     if len(leading) == 1 or len(leading) == len(ranking):
@@ -154,7 +153,7 @@ def consensus_sentence(importances: Importances) -> str:
     shared = [_name(importances.titles[name]) for name in table.index[leads.all(axis=1)]]
     among = f"among their top {top}" if top > 1 else "first"
     if shared:
-        return f"All {models} models put {_listed(shared)} {among}."
+        return f"All {models} models put {joined(shared)} {among}."
     votes = leads.sum(axis=1)
     return (
         f"The models agree most on {_name(importances.titles[votes.idxmax()])}: "
@@ -165,7 +164,3 @@ def consensus_sentence(importances: Importances) -> str:
 def _name(title: str) -> str:
     """A title such as "Radius, mean" would otherwise read as two."""
     return f"‘{title}’" if "," in title else title
-
-
-def _listed(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))

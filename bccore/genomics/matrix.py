@@ -11,12 +11,12 @@ import pandas as pd
 from bccore.arrays import Ints
 from bccore.data.audit.identifiers import join_groups
 from bccore.data.dataset import Dataset
-from bccore.data.roles import listing
 from bccore.errors import BccoreError, Finding
 from bccore.files.cells import unique_names
 from bccore.files.table import Table
 from bccore.files.words import cell_text, counted
 from bccore.genomics.table import GeneTable, assemble
+from bccore.phrases import listing
 
 _GENE_NUMBER = re.compile(r"entrez|gene.?id", re.IGNORECASE)
 _SYMBOL = re.compile(r"symbol|hugo|gene.?name", re.IGNORECASE)

@@ -13,10 +13,10 @@ from bccore.arrays import Bools, Ints, sample_rows
 from bccore.cohorts.known import GENE_ASSAY
 from bccore.data.dataset import Dataset
 from bccore.data.inspection import FEWEST_IN_A_CLASS
-from bccore.data.roles import listing
 from bccore.errors import BccoreError, Finding
 from bccore.files.words import counted
 from bccore.genomics.columns import needs_assay
+from bccore.phrases import listing
 
 Expression = NDArray[np.float32]  # a row for each gene; assays are far less precise than float32
 

@@ -1,7 +1,6 @@
 """The gene test as sentences, tables and JSON, shared by the browser and the command line."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -16,6 +15,7 @@ from bccore.genomics.analysis import HEADLINE, LEAST_R2, Gene, GeneTest
 from bccore.genomics.columns import PAPERS_PANEL
 from bccore.genomics.expression import STATES
 from bccore.genomics.stages import FEATURE_SETS
+from bccore.phrases import joined
 from bccore.validation.leaderboard import SIGNIFICANCE
 
 PAPERS_R2 = dict(zip(PAPERS_PANEL, (0.95, 0.98, 0.87, 0.89, 0.92), strict=True))  # its Table 5
@@ -52,13 +52,14 @@ def origin_sentence(test: GeneTest) -> str:
 
 def genes_sentence(test: GeneTest) -> str:
     told = [gene for gene in test.genes if gene.can_be_told]
-    untold = _and([gene.name for gene in test.genes if not gene.can_be_told])
+    untold = joined([gene.name for gene in test.genes if not gene.can_be_told], most=6)
     if not told:
         return f"{untold} cannot be told from the clinical record."
     best = max(told, key=lambda gene: gene.r2.estimate or 0)
     extent = "largely" if all(_extent(gene) == "Largely" for gene in told) else "partly"
+    names = joined([gene.name for gene in told], most=6)
     return (
-        f"{_and([gene.name for gene in told])} can be {extent} told from the clinical record"
+        f"{names} can be {extent} told from the clinical record"
         f"{f'; {untold} cannot' if untold else ''}. At best, the record predicts "
         f"{best.r2.estimate:.0%} of a gene's variation ({best.name}), and its state in "
         f"{best.agreement.estimate:.0%} of patients, against {best.chance:.0%} by guessing."
@@ -262,8 +263,3 @@ def _extent(gene: Gene) -> str:
     if not gene.can_be_told:
         return "No"
     return "Largely" if (gene.r2.lower or 0) >= MOSTLY_R2 else "Partly"
-
-
-def _and(names: Sequence[str], most: int = 6) -> str:
-    shown = [*names[:most], f"{len(names) - most} more"] if len(names) > most else names
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

@@ -11,13 +11,13 @@ import pandas as pd
 
 from bccore.arrays import Bools, Floats, Ints
 from bccore.data.columns import Column
-from bccore.data.roles import listing
 from bccore.errors import BccoreError, Finding
 from bccore.files import words
 from bccore.files.cells import unique_names
 from bccore.models.model import Model
 from bccore.patients.reading import PatientFile
 from bccore.patients.short_forms import full_forms
+from bccore.phrases import listing
 from bccore.preparation.schema import Schema
 
 Values = Mapping[str, float | str | None]  # one patient, by column name; None is unknown

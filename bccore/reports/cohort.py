@@ -9,9 +9,10 @@ from bccore.cohorts import COHORTS
 from bccore.cohorts.catalogue import Cohort
 from bccore.data.audit.verdict import Handled
 from bccore.data.dataset import Dataset
-from bccore.data.roles import Roles, listing
+from bccore.data.roles import Roles
 from bccore.data.summaries import outcome_sentence
 from bccore.data.table_one import DIFFERENCE_MEANING
+from bccore.phrases import listing
 from bccore.reports import disclosure, small_cells
 from bccore.reports.document import Block, Points, Table, Text
 from bccore.validation.comparison import Comparison

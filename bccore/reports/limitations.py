@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bccore.data.roles import listing
+from bccore.phrases import listing
 from bccore.validation.comparison import Comparison
 
 _DOUBTS = ("suspected-leak", "suspected-time", "suspected-blanks")

@@ -1,14 +1,14 @@
 """The methods of one comparison, in sentences that a paper can take over."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import pandas as pd
 
-from bccore.data.roles import listing
 from bccore.evaluation.wording import rule_phrase
 from bccore.models.catalogue import CATALOGUE, Value
 from bccore.models.recipe import Recipe
 from bccore.models.training import TUNING_FOLDS, candidates
+from bccore.phrases import joined, listing
 from bccore.preparation.columns import CONTINUOUS_FROM_VALUES, MOST_CATEGORIES
 from bccore.preparation.power import LAMBDA_LIMIT, TRANSFORMS
 from bccore.preparation.resampling import SMOTE_NEIGHBOURS
@@ -60,7 +60,7 @@ def _values(values: list[Value]) -> str:
     if len(values) > 7:
         return f"tuned among {len(values)} values from {min(values):g} to {max(values):g}"
     if len(values) > 1:
-        return f"tuned among {_joined(f'{value:g}' for value in values)}"
+        return f"tuned among {joined(f'{value:g}' for value in values)}"
     if isinstance(values[0], bool):
         return "yes" if values[0] else "no"
     return f"{values[0]:g}" if values[0] else "set from the size of the table"
@@ -189,7 +189,7 @@ def _resampling(comparison: Comparison) -> Iterator[str]:
             f"The classes were not rebalanced. Each training row with a known outcome got "
             f"{recipe.copies} {'copy' if recipe.copies == 1 else 'copies'} (after Acet and Akkaya "
             "2026), whose continuous values were altered by "
-            f"{_joined(changes[: recipe.copies], 'or')}."
+            f"{joined(changes[: recipe.copies], 'or')}."
         )
     yield "Calibration, thresholds and evaluation used real rows only."
     if _fits_cox(comparison):
@@ -198,12 +198,12 @@ def _resampling(comparison: Comparison) -> Iterator[str]:
 
 def _models(comparison: Comparison) -> Iterator[str]:
     recipe, results = comparison.recipe, comparison.results
-    titles = _joined(result.title for result in results.values())
+    titles = joined(result.title for result in results.values())
     if len(results) == 1:
         yield f"One model was fitted: {titles}."
     else:
         yield f"{len(results)} models were fitted on the same rows: {titles}."
-    members = _joined(CATALOGUE[name].title for name in dict.fromkeys(recipe.members))
+    members = joined(CATALOGUE[name].title for name in dict.fromkeys(recipe.members))
     if "voting" in results:
         hard = recipe.settings_of("voting")["hard"]
         yield f"Voting {'counted the yes/no votes' if hard else 'averaged the risks'} of {members}."
@@ -248,7 +248,7 @@ def _statistics(comparison: Comparison, name: str) -> Iterator[str]:
             "censoring": not observed.known.all(),
             "related rows": observed.groups is not None,
         }
-        which = _joined(what for what, applies in allowed.items() if applies)
+        which = joined(what for what, applies in allowed.items() if applies)
         yield f"The 95% intervals are from influence functions that allow for {which}."
     if comparison.results[name].metrics().refitted is not None:
         yield (
@@ -279,8 +279,3 @@ def _choice(comparison: Comparison, name: str, recommended: str) -> Iterator[str
 
 def _fits_cox(comparison: Comparison) -> bool:
     return any("cox" in comparison.recipe.learners_of(name) for name in comparison.results)
-
-
-def _joined(items: Iterable[str], word: str = "and") -> str:
-    *rest, last = items
-    return f"{', '.join(rest)} {word} {last}" if rest else last

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from bccore.data.dataset import Dataset
-from bccore.data.roles import find_column, listing
+from bccore.data.roles import find_column
 from bccore.data.table_one import is_counted
 from bccore.errors import BccoreError
 from bccore.evaluation import curves, tables, wording
@@ -15,6 +15,7 @@ from bccore.evaluation.influence import Undefined
 from bccore.evaluation.metrics import Metrics
 from bccore.evaluation.paired import Paired
 from bccore.evaluation.subgroups import FEWEST_TO_JUDGE, MOST_SUBGROUPS
+from bccore.phrases import listing
 from bccore.plots.calibration import calibration_figure
 from bccore.plots.discrimination import roc_figure
 from bccore.plots.thresholds import confusion_figure, decision_figure

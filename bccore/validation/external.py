@@ -14,13 +14,14 @@ from bccore.data.columns import Column
 from bccore.data.dataset import Dataset
 from bccore.data.follow_up import stated_unit
 from bccore.data.outcome import PER_YEAR, statuses
-from bccore.data.roles import Roles, find_column, listing
+from bccore.data.roles import Roles, find_column
 from bccore.errors import BccoreError, Finding
 from bccore.evaluation.metrics import Metrics, measure
 from bccore.files.table import Table
 from bccore.models.model import Model, row_hashes, rows_digest
 from bccore.patients.reading import match_columns, read_patients
 from bccore.patients.scoring import score_patients
+from bccore.phrases import listing
 from bccore.validation.crossfit import compare
 
 NOTABLE_SHARE = 0.05

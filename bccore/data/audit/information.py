@@ -11,11 +11,11 @@ from bccore.data.audit.profile import Profile
 from bccore.data.audit.verdict import BY_USER, Verdict
 from bccore.data.columns import Column
 from bccore.data.outcome import Observed
-from bccore.data.roles import listing
 from bccore.data.sample_size import STRONG_SIGNAL, TYPICAL_SIGNAL, largest_r2, riley_sample_size
 from bccore.errors import BccoreError, Finding
 from bccore.files import names
 from bccore.files.words import counted
+from bccore.phrases import listing
 
 _MOST_NUMBERS_PAIRED = 1000
 _MOST_CATEGORIES_PAIRED = 60

@@ -11,8 +11,9 @@ from bccore.data.audit.profile import Profile
 from bccore.data.audit.verdict import Handled
 from bccore.data.columns import Column
 from bccore.data.outcome import Observed
-from bccore.data.roles import Roles, listing
+from bccore.data.roles import Roles
 from bccore.errors import Finding
+from bccore.phrases import listing
 
 
 def surplus_rows(

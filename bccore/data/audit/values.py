@@ -10,10 +10,11 @@ import pandas as pd
 from bccore.data.audit.profile import Profile
 from bccore.data.audit.verdict import Handled
 from bccore.data.columns import Column, as_category
-from bccore.data.roles import Roles, listing
+from bccore.data.roles import Roles
 from bccore.errors import Finding, Severity
 from bccore.files import names
 from bccore.files.words import RANGE, counted
+from bccore.phrases import joined, listing
 
 _HIGH_CODES = frozenset(
     [88, 98, 99, 99.9, 777, 888, 997, 998, 999, 999.9, 8888, 9998, 9999, 99999, 999999]
@@ -168,7 +169,7 @@ def _heaped_code(column: Column, values: pd.Series) -> Iterator[_Fault]:
 
 def _as_missing(column: Column, values: pd.Series, codes: list[float], certain: bool) -> _Fault:
     coded = replace(column, missing_codes=(*column.missing_codes, *map(float, codes)))
-    shown = " or ".join(f"{code:g}" for code in codes)
+    shown = joined((f"{code:g}" for code in codes), "or")
     claim = (
         f"is {shown} in {_rows(values.isin(codes))}, which {'looks like' if certain else 'may be'} "
         "a code for a missing value."

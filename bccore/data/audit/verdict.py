@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from bccore.data.columns import Role
-from bccore.data.roles import listing
 from bccore.errors import Finding, Severity
+from bccore.phrases import listing
 
 ALSO = "The finding on"  # opens a finding that stands for many columns
 BY_USER = "You left it out."

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from bccore.models.catalogue import CATALOGUE, ENSEMBLES
+from bccore.phrases import joined
 from bccore.plots import training
 from bccore.plots.transform import ranking_figure
 from bccore.server.workspace import Workspace
@@ -15,7 +16,7 @@ from bccore.validation.comparison import Comparison
 def show_inside(workspace: Workspace, comparison: Comparison) -> None:
     name = choose_model(workspace, comparison)
     if name in ENSEMBLES:
-        members = " and ".join(CATALOGUE[member].title for member in comparison.recipe.members)
+        members = joined(CATALOGUE[member].title for member in comparison.recipe.members)
         answer(
             f"{CATALOGUE[name].description} Its members are {members}: choose one to look inside."
         )

@@ -7,9 +7,9 @@ import streamlit as st
 
 from bccore.cohorts.recognition import describe
 from bccore.data.choice import class_labels, evident_event, outcome_candidates
-from bccore.data.roles import listing
 from bccore.data.summaries import outcome_sentence, predictor_sentence
 from bccore.errors import BccoreError
+from bccore.phrases import listing
 from bccore.server.workspace import Workspace
 from bccore.ui.data.draft import Shown, change_roles, discard_draft, is_draft
 from bccore.ui.data.follow_up import MOST_OPTIONS, choose_follow_up

@@ -10,7 +10,6 @@ from cachetools import LRUCache
 from bccore.cohorts.loading import inspect_table, load_table
 from bccore.cohorts.sources import is_at_hand
 from bccore.data.dataset import Dataset
-from bccore.data.roles import listing
 from bccore.errors import BccoreError
 from bccore.files.table import Table
 from bccore.files.words import counted
@@ -20,6 +19,7 @@ from bccore.genomics.loading import GeneColumns, load_genes
 from bccore.genomics.stages import Plan
 from bccore.genomics.table import GeneTable
 from bccore.genomics.wording import STAGES, origin_sentence
+from bccore.phrases import listing
 from bccore.server.jobs import Job
 from bccore.server.workspace import Workspace
 from bccore.ui.genes.results import FUNNEL
