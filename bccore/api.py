@@ -12,6 +12,7 @@ from typing import Any
 import pandas as pd
 
 from bccore.cohorts.loading import Source, inspect_table, load_table
+from bccore.compute.progress import finish
 from bccore.compute.spark import choose_workers
 from bccore.data.inspection import Inspection
 from bccore.errors import BccoreError
@@ -152,7 +153,7 @@ def reproduce(study: str, *, jobs: int | None = None, spark: str | None = None) 
         raise BccoreError(
             f"There is no study called {study!r}.", f"Choose from {', '.join(STUDIES)}."
         )
-    *_, result = load_study(study).run(choose_workers(jobs, spark))
+    result = finish(load_study(study).run(choose_workers(jobs, spark)))
     for sentence in result.skipped:
         warnings.warn(sentence, stacklevel=2)
     return pd.json_normalize([row.to_json() for row in result.rows], sep="_")

@@ -52,15 +52,11 @@ def command(source: str, as_json: bool, **options: Any) -> None:
         load_table(options["expression"]) if options["expression"] else None,
         plan.panel,
     )
-    doing = ""
-    for step in run_gene_test(table, plan, shared.fitter(options)):
-        if step.doing != doing and not step.result:
-            output.say_progress(doing := step.doing)
-    assert step.result is not None
+    test = output.aloud(run_gene_test(table, plan, shared.fitter(options)))
     if as_json:
-        output.print_json(to_json(step.result))
+        output.print_json(to_json(test))
     else:
-        _print(step.result)
+        _print(test)
 
 
 def _sizes(options: dict[str, Any]) -> tuple[int, ...]:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from bccore.compute.progress import Progress, Steps, finish
 from bccore.errors import BccoreError, Finding
 from bccore.files.output import check_output as check_output
 
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from bccore.models.recipe import Recipe
     from bccore.validation.comparison import Comparison
     from bccore.validation.crossfit import Fitter
+
+T = TypeVar("T")
 
 
 def print_json(result: Mapping[str, Any]) -> None:
@@ -41,16 +44,23 @@ def say_progress(text: str) -> None:
     click.echo(text, err=True)
 
 
+def aloud(steps: Steps[T]) -> T:
+    """Run to the end, with a line for each new thing that is being done."""
+    said = {"Done"}
+
+    def watch(step: Progress[T]) -> None:
+        if step.doing not in said:
+            said.add(step.doing)
+            say_progress(f"[{step.share:4.0%}] {step.doing}")
+
+    return finish(steps, watch)
+
+
 def compare_aloud(data: Dataset, recipe: Recipe, fitter: Fitter) -> Comparison:
     """Run a comparison, with a line for each model as it finishes."""
     from bccore.validation.crossfit import cross_fit
 
-    announced: set[str] = set()
-    for progress in cross_fit(data, recipe, fitter):
-        comparison = progress.comparison
-        for name in [name for name in comparison.results if name not in announced]:
-            announced.add(name)
-            say_progress(f"[{len(announced)}/{len(comparison.recipe.models)}] {name}")
+    comparison = aloud(cross_fit(data, recipe, fitter))
     if not comparison.results:
         raise BccoreError("No model could be fitted.", next(iter(comparison.failures.values())))
     return comparison

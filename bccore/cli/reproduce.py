@@ -19,11 +19,8 @@ def command(name: str, jobs: int | None, spark: str | None, as_json: bool) -> No
     from bccore.compute.spark import choose_workers
     from bccore.studies import wording
 
-    study, doing = load_study(name), ""
-    for result in study.run(choose_workers(jobs, spark)):
-        if result.doing and result.doing != doing:
-            doing = result.doing
-            output.say_progress(f"[{result.share_done:4.0%}] {doing}")
+    study = load_study(name)
+    result = output.aloud(study.run(choose_workers(jobs, spark)))
     for sentence in result.skipped:
         output.say_progress(sentence)
 

@@ -1,6 +1,6 @@
 """The whole gene test, cross-fitted: five feature sets judged on the same folds."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -8,6 +8,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from bccore.arrays import Floats, Ints
+from bccore.compute.progress import Progress, Steps, finish, stage
 from bccore.errors import BccoreError
 from bccore.evaluation.metrics import Metrics
 from bccore.evaluation.paired import Paired, holm
@@ -120,14 +121,7 @@ class GeneTest:
         )
 
 
-@dataclass(frozen=True, eq=False)
-class Step:
-    share: float  # of the whole work
-    doing: str
-    result: GeneTest | None = None  # on the last step
-
-
-def run_gene_test(table: GeneTable, plan: Plan, fitter: Fitter | None = None) -> Iterator[Step]:
+def run_gene_test(table: GeneTable, plan: Plan, fitter: Fitter | None = None) -> Steps[GeneTest]:
     """Yields after every fit. To cancel, stop iterating."""
     fitter, data = fitter or Fitter(), table.clinical
     table.positions(plan.panel)
@@ -139,7 +133,7 @@ def run_gene_test(table: GeneTable, plan: Plan, fitter: Fitter | None = None) ->
 
     doing = "Predicting the genes" if plan.panel else "Choosing and predicting the genes"
     first_share = 0.15 if plan.panel else 0.8 if len(table.genes) > 5_000 else 0.35
-    yield Step(0, doing)
+    yield Progress(0, doing)
     learn = partial(learn_stages, table, clinical, plan)
     workers = fitter.at_most(max(1, FUNNEL_CELLS // table.expression.size))
     [final] = workers.run([partial(learn, np.arange(len(data)))])
@@ -149,27 +143,25 @@ def run_gene_test(table: GeneTable, plan: Plan, fitter: Fitter | None = None) ->
     stages: dict[bytes, Stages] = {}
     with closing(workers.run(tasks)) as learned:
         for key in trains:
-            yield Step(first_share * (len(stages) + 1) / (len(trains) + 1), doing)
+            yield Progress(first_share * (len(stages) + 1) / (len(trains) + 1), doing)
             stages[key] = next(learned)
 
     comparisons = {}
+    shares = np.linspace(first_share, 1, len(FEATURE_SETS) + 1).tolist()
     for done, (name, title) in enumerate(FEATURE_SETS.items()):
         encoded = _problem(name, table, plan, clinical, stages)
-        for progress in cross_fit(data, plan.recipe, fitter, encoded):
-            share = (done + progress.done / progress.total) / len(FEATURE_SETS)
-            yield Step(first_share + (1 - first_share) * share, f"Classifying: {title.lower()}")
-        comparisons[name] = progress.comparison
-        if why := progress.comparison.failures.get(HEADLINE):
+        fits = cross_fit(data, plan.recipe, fitter, encoded)
+        doing = f"Classifying: {title.lower()}"
+        comparisons[name] = yield from stage(fits, shares[done], shares[done + 1], doing)
+        if why := comparisons[name].failures.get(HEADLINE):
             raise BccoreError(f"No classifier could be stacked on the {title.lower()}.", why)
     by_fold = tuple(stages[key] for key in outer)
-    yield Step(1, "Done", GeneTest(table, plan, clinical, final, by_fold, comparisons))
+    yield Progress(1, "Done", GeneTest(table, plan, clinical, final, by_fold, comparisons))
 
 
 def gene_test(table: GeneTable, plan: Plan, fitter: Fitter | None = None) -> GeneTest:
     """Run to the end."""
-    *_, last = run_gene_test(table, plan, fitter)
-    assert last.result is not None
-    return last.result
+    return finish(run_gene_test(table, plan, fitter))
 
 
 def _problem(

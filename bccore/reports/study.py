@@ -7,6 +7,7 @@ from datetime import date
 from importlib.metadata import version
 
 from bccore.compute.libraries import library
+from bccore.compute.progress import Progress, Steps, finish
 from bccore.errors import BccoreError
 from bccore.evaluation import wording
 from bccore.explanations.cohort import explain_cohort, sampled_rows
@@ -33,13 +34,6 @@ _EXPLAINED_COLUMNS = 12
 _DEPENDENCE_PLOTS = 3
 
 
-@dataclass(frozen=True)
-class Step:
-    share_done: float
-    doing: str
-    html: str = ""  # in the last step
-
-
 @dataclass(frozen=True, eq=False)
 class StudyReport:
     comparison: Comparison
@@ -50,11 +44,10 @@ class StudyReport:
     subgroups: Sequence[str] | None = None  # columns; by default age, sex, ethnicity and menopause
 
     def html(self) -> str:
-        *_, last = self.steps()
-        return last.html
+        return finish(self.steps())
 
-    def steps(self) -> Iterator[Step]:
-        yield Step(0, "Describing the patients")
+    def steps(self) -> Steps[str]:
+        yield Progress(0, "Describing the patients")
         comparison, data, tried = self.comparison, self.comparison.data, self.recipes_tried
         recommendation, name = self._choose()
         title, public = comparison.results[name].title, cohort.public_cohort(data)
@@ -66,14 +59,14 @@ class StudyReport:
             Section("Audit", [*cohort.audit_blocks(data, self.choices.roles)]),
             Section("Methods", [*_methods(comparison, name, recommendation.model)]),
         ]
-        yield Step(0.15, "Drawing the results")
+        yield Progress(0.15, "Drawing the results")
         divided = results.subgroup_tables(comparison, name, columns)
         sections += [
             Section("Results of all models", [*results.comparison_blocks(comparison, name)]),
             Section(f"Results in detail: {title}", [*results.model_blocks(comparison, name)]),
             Section("Subgroups", [*results.subgroup_blocks(divided, columns)]),
         ]
-        yield Step(0.4, "Explaining the model")
+        yield Progress(0.4, "Explaining the model")
         checklist = tripod.checklist(comparison.recipe, public is not None, set(divided))
         sections += [
             Section("What the model relies on", [*_explanation(comparison, name, self.fitter)]),
@@ -81,11 +74,11 @@ class StudyReport:
             Section("Software", [*_software()]),
             Section("TRIPOD+AI", [*tripod.tripod_blocks(checklist)]),
         ]
-        yield Step(0.9, "Writing the file")
+        yield Progress(0.9, "Writing the file")
         day = f"{date.today():%d %B %Y}".lstrip("0")
         subtitle = f"Model development and internal validation. {day}."
         subtitle = f"{public.title}. {subtitle}" if public else subtitle
-        yield Step(1, "Done", render(f"Predicting {data.outcome.title}", subtitle, sections))
+        yield Progress(1, "Done", render(f"Predicting {data.outcome.title}", subtitle, sections))
 
     def _choose(self) -> tuple[Recommendation, str]:
         """The recommendation, and the model that is reported in detail."""

@@ -7,9 +7,11 @@ import threading
 from collections.abc import Iterator
 from typing import Generic, TypeVar
 
+from bccore.compute.progress import Progress
 from bccore.errors import BccoreError, describe_without_values
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 NICENESS = 1  # pages come first, and a job still gets most of its share of a busy machine
 UNEXPECTED = "Something went wrong in bccore itself. Your data and results are still here."
@@ -24,6 +26,11 @@ class Job(Generic[T]):
         self._cancelled = threading.Event()
         self._finished = threading.Event()
         threading.Thread(target=self._run, args=(steps,), name="bccore-job", daemon=True).start()
+
+    @property
+    def result(self: "Job[Progress[R]]") -> R | None:
+        """So far."""
+        return self.latest.result if self.latest else None
 
     @property
     def running(self) -> bool:

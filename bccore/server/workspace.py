@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from cachetools import LRUCache
 
+from bccore.compute.progress import Progress
 from bccore.compute.spark import Spark
 from bccore.data.dataset import Dataset
 from bccore.data.inspection import Inspection
@@ -18,7 +19,7 @@ from bccore.models.recipe import Recipe
 from bccore.server.jobs import Job
 from bccore.store.recipes import RecipeFile
 from bccore.validation.comparison import Comparison
-from bccore.validation.crossfit import Fitter, Progress, cross_fit
+from bccore.validation.crossfit import Fitter, cross_fit
 from bccore.validation.final import train_model
 from bccore.validation.leaderboard import recommend
 
@@ -33,7 +34,7 @@ class Run:
     number: int
     data: Dataset
     choices: RecipeFile  # as the user had set them when the run was started
-    job: Job[Progress]
+    job: Job[Progress[Comparison]]
 
     @property
     def recipe(self) -> Recipe:
@@ -42,8 +43,8 @@ class Run:
     @property
     def comparison(self) -> Comparison | None:
         """The models finished so far, if there are any."""
-        progress = self.job.latest
-        return progress.comparison if progress and progress.comparison.results else None
+        so_far = self.job.result
+        return so_far if so_far and so_far.results else None
 
     @property
     def title(self) -> str:
@@ -118,9 +119,9 @@ class Workspace:
     def adopt_rule(self, rule: ThresholdRule) -> None:
         """Make a threshold rule the shown run's and the next one's. Nothing is fitted again."""
         old = self.run
-        if old is None or (progress := old.job.latest) is None or old.job.running:
+        if old is None or (comparison := old.job.result) is None or old.job.running:
             return
-        old.job.latest = replace(progress, comparison=progress.comparison.under(rule))
+        old.job.latest = Progress(1, "Done", comparison.under(rule))
         choices = replace(old.choices, recipe=replace(old.recipe, threshold=rule))
         self.run = replace(old, choices=choices)
         self.runs[self.runs.index(old)] = self.run

@@ -1,11 +1,11 @@
 """The CatBoost + MLP paper: a network on WDBC, with and without CatBoost and ANOVA selection."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from bccore.arrays import Floats
+from bccore.compute.progress import Progress, Steps
 from bccore.compute.workers import Workers
 from bccore.evaluation.influence import Sampling
 from bccore.models.recipe import Recipe
@@ -29,7 +29,7 @@ EXPERIMENTS = tuple(
 Arm = tuple[Finished, str]  # an experiment, and one of its models
 
 
-def run(workers: Workers) -> Iterator[Reproduction]:
+def run(workers: Workers) -> Steps[Reproduction]:
     last, (anova, plain) = yield from run_experiments(
         EXPERIMENTS, published.CATBOOST_MLP, HEADLINE, workers
     )
@@ -37,7 +37,7 @@ def run(workers: Workers) -> Iterator[Reproduction]:
         *(gain("gain-from-anova", (anova, model), (plain, model)) for model in _ALL.models),
         gain("gain-from-catboost", (anova, "catboost-mlp"), (anova, "mlp")),
     )
-    yield replace(last, rows=last.rows + gains)
+    yield Progress(1, "Done", replace(last, rows=last.rows + gains))
 
 
 def gain(scenario: str, after: Arm, before: Arm) -> Row:

@@ -10,6 +10,7 @@ import numpy as np
 from bccore.arrays import Bools, Floats
 from bccore.cohorts import COHORTS
 from bccore.cohorts.loading import build_dataset, load_table
+from bccore.compute.progress import Progress, stage
 from bccore.compute.workers import Workers
 from bccore.data.dataset import Dataset
 from bccore.data.outcome import Observed
@@ -63,13 +64,13 @@ class Finished:
 
 def run_experiments(
     experiments: Sequence[Experiment], published: Published, headline: Key, workers: Workers
-) -> Generator[Reproduction, None, tuple[Reproduction, list[Finished]]]:
+) -> Generator[Progress[Reproduction], None, tuple[Reproduction, list[Finished]]]:
     """Every row is there from the start, and is filled in when its experiment ends.
 
     The headline's experiment runs first, and the others follow in their order.
     """
     rows = {key: cited_row(key, published) for each in experiments for key in each.cells}
-    yield Reproduction(tuple(rows.values()), doing="Reading the cohorts")
+    yield Progress(0, "Reading the cohorts", Reproduction(tuple(rows.values())))
     cohorts, skipped = _load(experiments)
     possible = [each for each in experiments if each.dataset in cohorts]
     possible.sort(key=lambda each: headline not in each.cells)
@@ -79,22 +80,21 @@ def run_experiments(
     for number, experiment in enumerate(possible, 1):
         cohort = cohorts[experiment.dataset]
         title = f"Scenario {number} of {len(possible)}, {COHORTS[experiment.dataset].title}"
-        report = partial(Reproduction, tuple(rows.values()), skipped=skipped)
+        so_far = Reproduction(tuple(rows.values()), skipped)
         figures: list[Figures] = []
         for split in _splits(experiment, cohort, workers):
             figures.append(split)
             done += len(cohort.data)
-            yield report(done / total, f"{title}: the paper's protocol")
+            yield Progress(done / total, f"{title}: the paper's protocol", so_far)
         recipe = replace(experiment.recipe, threshold=LIKELIER_CLASS)
-        for progress in cross_fit(cohort.data, recipe, Fitter(workers)):
-            share = (done + len(cohort.data) * progress.done / progress.total) / total
-            yield report(share, f"{title}: honest validation")
-        done += len(cohort.data)
-        finished.append(Finished(figures, progress.comparison))
+        fits, doing = cross_fit(cohort.data, recipe, Fitter(workers)), f"{title}: honest validation"
+        start, done = done, done + len(cohort.data)
+        comparison = yield from stage(fits, start / total, done / total, doing, so_far)
+        finished.append(Finished(figures, comparison))
         for key in experiment.cells:
             rows[key] = _filled(rows[key], finished[-1], experiment.papers_split)
-    last = Reproduction(tuple(rows.values()), 1.0, skipped=skipped)
-    yield last
+    last = Reproduction(tuple(rows.values()), skipped)
+    yield Progress(1, "Done", last)
     return last, finished
 
 

@@ -1,12 +1,12 @@
 """The gene-test paper: five genes predicted from METABRIC's clinical record, then classified."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from bccore.cohorts.loading import load_dataset
+from bccore.compute.progress import Progress, Steps, stage
 from bccore.compute.workers import Workers
 from bccore.genomics.analysis import GeneTest, run_gene_test
 from bccore.genomics.columns import PAPERS_PANEL
@@ -49,17 +49,16 @@ KEYS: tuple[Key, ...] = (
 )
 
 
-def run(workers: Workers) -> Iterator[Reproduction]:
+def run(workers: Workers) -> Steps[Reproduction]:
     rows = {key: cited_row(key, PUBLISHED) for key in KEYS}
-    cited = tuple(rows.values())
-    yield Reproduction(cited, doing="Reading the cohort")
+    cited = Reproduction(tuple(rows.values()))
+    yield Progress(0, "Reading the cohort", cited)
     data, fitter = load_dataset("metabric"), Fitter(workers)
-    for step in run_gene_test(load_genes(data), Plan(PAPERS_PANEL), fitter):
-        yield Reproduction(cited, 0.6 * step.share, "METABRIC: honest validation")
-    assert step.result is not None
-    rows = {key: _validated(row, step.result) for key, row in rows.items()}
+    steps = run_gene_test(load_genes(data), Plan(PAPERS_PANEL), fitter)
+    test = yield from stage(steps, 0, 0.6, "METABRIC: honest validation", cited)
+    rows = {key: _validated(row, test) for key, row in rows.items()}
 
-    so_far, doing = tuple(rows.values()), "METABRIC: the paper's protocol"
+    so_far, doing = Reproduction(tuple(rows.values())), "METABRIC: the paper's protocol"
     table = load_genes(data, GeneColumns(subtypes=True))
     record = EncodedData.of(table.clinical)
     learn = partial(learn_stages, table, record, train=np.arange(len(record.x)))
@@ -75,14 +74,14 @@ def run(workers: Workers) -> Iterator[Reproduction]:
 
     predicted, splits = stages.predicted_dataset(table.clinical, record.x), []
     for seed in range(SPLITS):
-        yield Reproduction(so_far, 0.6 + 0.4 * seed / SPLITS, doing)
+        yield Progress(0.6 + 0.4 * seed / SPLITS, doing, so_far)
         recipe = replace(Plan(seed=seed).recipe, holdout=0.2, threshold=LIKELIER_CLASS)
         splits.append(compare(predicted, recipe, fitter).results)
     for key, row in rows.items():
         if row.scenario == "predicted":
             figures = [split[row.model].metrics()[row.metric].estimate for split in splits]
             rows[key] = over_splits(row, figures)
-    yield Reproduction(tuple(rows.values()), 1.0)
+    yield Progress(1, "Done", Reproduction(tuple(rows.values())))
 
 
 def _validated(row: Row, test: GeneTest) -> Row:

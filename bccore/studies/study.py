@@ -1,9 +1,10 @@
 """What a study is, and what running it gives."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from bccore.compute.progress import Steps
 from bccore.compute.workers import Workers
 from bccore.evaluation.statistic import Statistic
 
@@ -32,11 +33,9 @@ class Row:
 
 @dataclass(frozen=True)
 class Reproduction:
-    """The rows so far. A study yields one of these often, so that it can be shown and cancelled."""
+    """The rows so far."""
 
     rows: tuple[Row, ...] = ()
-    share_done: float = 0.0
-    doing: str = ""
     skipped: tuple[str, ...] = ()  # a sentence for each dataset that could not be had
 
 
@@ -57,4 +56,4 @@ class Study:
     left_open: tuple[str, ...]  # what the paper does not say, and what is done here
     labels: dict[str, str]  # of its scenarios, and of models and metrics outside the catalogues
     headline: tuple[str, str, str, str]  # the claim's dataset, scenario, model and metric
-    run: Callable[[Workers], Iterator[Reproduction]]
+    run: Callable[[Workers], Steps[Reproduction]]

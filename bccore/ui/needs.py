@@ -54,7 +54,7 @@ def show_origin(workspace: Workspace) -> None:
     run = workspace.run
     if run is None:
         return
-    recipe = progress.comparison.recipe if (progress := run.job.latest) else run.recipe
+    recipe = so_far.recipe if (so_far := run.job.result) else run.recipe
     caption(f"Run {run.number} on {run.data.name}: {run.data.outcome.title}. {recipe.summary}.")
     if workspace.stale:
         with st.container(horizontal=True, vertical_alignment="center"):

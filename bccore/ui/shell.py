@@ -13,7 +13,7 @@ from bccore.server.deployment import Deployment, deployment
 from bccore.server.sessions import BROWSER_HEADER, Visit, current_visit, current_workspace
 from bccore.server.workspace import Run, Workspace
 from bccore.ui.sign_in import account_menu, is_admitted, sign_in_page
-from bccore.ui.widgets import caption, follow, guarded
+from bccore.ui.widgets import caption, follow, guarded, progress_bar
 
 DISCLAIMER = "bccore is a research and teaching tool, not a medical device."
 SIDEBAR_PX = 210
@@ -73,10 +73,9 @@ def go_to(page: str) -> None:
 
 
 def show_progress(run: Run) -> None:
-    progress = run.job.latest
-    done = len(progress.comparison.results) if progress else 0
-    count = f": {done} of {len(progress.comparison.recipe.models)} models" if progress else ""
-    st.progress(progress.done / progress.total if progress else 0, f"Training{count}")
+    so_far = run.job.result
+    count = f": {len(so_far.results)} of {len(so_far.recipe.models)} models" if so_far else ""
+    progress_bar(run.job, doing=f"Training{count}")
 
 
 def _pages(settings: Deployment) -> list[Page]:

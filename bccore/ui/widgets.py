@@ -11,6 +11,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
+from bccore.compute.progress import Progress
 from bccore.errors import BccoreError, Finding, describe_without_values
 from bccore.evaluation.catalogue import METRICS
 from bccore.files.export import to_csv
@@ -167,6 +168,17 @@ def follow(job: Job[T], draw: Callable[[], object]) -> None:
 
     # As two functions they are two parts, and the browser's timer ends with the one that it serves.
     (part(poll, POLL_SECONDS) if job.running else part(show))()
+
+
+def progress_bar(job: Job[Progress[T]], cancel: str = "", doing: str = "") -> None:
+    """While the job runs. `cancel` is the key of a button that stops it, if one is wanted."""
+    if not job.running:
+        return
+    step = job.latest or Progress(0, "Starting")
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        st.progress(min(float(step.share), 1.0), plain(doing or step.doing))
+        if cancel:
+            st.button("Cancel", key=f"cancel {cancel}", on_click=job.cancel)
 
 
 def _file_name(name: str) -> str:

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -11,6 +11,7 @@ import numpy as np
 from cachetools import LRUCache
 
 from bccore.arrays import Floats
+from bccore.compute.progress import Progress, Steps, finish
 from bccore.compute.workers import Threads, Workers
 from bccore.data.dataset import Dataset
 from bccore.data.splits import Split
@@ -72,17 +73,9 @@ class Fitter:
         return Threads(most) if crowded else self.workers
 
 
-@dataclass(frozen=True, eq=False)
-class Progress:
-    comparison: Comparison
-    done: int  # fits
-    total: int
-    fitting: str
-
-
 def cross_fit(
     data: Dataset, recipe: Recipe, fitter: Fitter | None = None, encoded: EncodedData | None = None
-) -> Iterator[Progress]:
+) -> Steps[Comparison]:
     """Yields after every fit. To cancel, stop iterating."""
     data = without_split_column(data, recipe)
     recipe = recipe.resolved(data)
@@ -97,7 +90,8 @@ def cross_fit(
     splits, total = len(outer) + len(inner), (len(outer) + len(inner)) * len(learners)
     fits: dict[str, Fits] = {name: {} for name in learners}
     failed: dict[str, str] = {}
-    yield Progress(comparison, 0, total, learners[0])
+    doing = [f"Fitting: {CATALOGUE[name].title}" for name in learners]
+    yield Progress(0, doing[0], comparison)
     with closing((fitter or Fitter()).fit(encoded, recipe, learners, outer, inner)) as stream:
         for done, (learner, split, fit) in enumerate(stream, 1):
             if isinstance(fit, Fit):
@@ -109,16 +103,14 @@ def cross_fit(
                 for name, members in needs.items():
                     if learner in members and set(members) <= set(finished):
                         comparison = _with_model(comparison, name, fits, failed)
-            yield Progress(comparison, done, total, learners[min(done, total - 1) // splits])
+            yield Progress(done / total, doing[min(done, total - 1) // splits], comparison)
 
 
 def compare(
     data: Dataset, recipe: Recipe, fitter: Fitter | None = None, encoded: EncodedData | None = None
 ) -> Comparison:
     """Run to the end."""
-    for progress in cross_fit(data, recipe, fitter, encoded):
-        comparison = progress.comparison
-    return comparison
+    return finish(cross_fit(data, recipe, fitter, encoded))
 
 
 def without_split_column(data: Dataset, recipe: Recipe) -> Dataset:

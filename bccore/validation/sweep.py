@@ -1,10 +1,11 @@
 """Models × transforms × λ × resampling, each against the plain run on the same folds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from bccore.compute.progress import Progress, Steps, stage
 from bccore.data.dataset import Dataset
 from bccore.evaluation.wording import show, show_p
 from bccore.models.catalogue import CATALOGUE
@@ -21,7 +22,6 @@ class Differences:
 
     labels: tuple[str, ...]  # of the runs
     cells: tuple[RunDifference, ...]
-    share_done: float = 1.0
 
     @property
     def real(self) -> list[RunDifference]:
@@ -71,19 +71,18 @@ def sweep_recipes(
     return list(dict.fromkeys(recipes))
 
 
-def sweep(data: Dataset, recipes: Sequence[Recipe], fitter: Fitter) -> Iterator[Differences]:
+def sweep(data: Dataset, recipes: Sequence[Recipe], fitter: Fitter) -> Steps[Differences]:
     """Yields after every fit. The first recipe is the reference."""
     labels = tuple(
         Recipe(transform=r.transform, lam=r.lam, resample=r.resample).preparation_summary
         for r in recipes[1:]
     )
     finished: list[Comparison] = []
-    cells: tuple[RunDifference, ...] = ()
+    so_far = Differences(labels, ())
     for index, recipe in enumerate(recipes):
-        for progress in cross_fit(data, recipe, fitter):
-            yield Differences(
-                labels, cells, (index + progress.done / progress.total) / len(recipes)
-            )
-        finished.append(progress.comparison)
-        cells = tuple(run_differences(finished[0], finished[1:]))
-    yield Differences(labels, cells)
+        start, end = index / len(recipes), (index + 1) / len(recipes)
+        doing = f"Recipe {index + 1} of {len(recipes)}"
+        comparison = yield from stage(cross_fit(data, recipe, fitter), start, end, doing, so_far)
+        finished.append(comparison)
+        so_far = Differences(labels, tuple(run_differences(finished[0], finished[1:])))
+    yield Progress(1, "Done", so_far)

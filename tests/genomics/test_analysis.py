@@ -6,6 +6,7 @@ import pytest
 
 from bccore.cli.main import main
 from bccore.cohorts.loading import load_dataset
+from bccore.compute.progress import finish
 from bccore.compute.workers import Threads
 from bccore.genomics import wording
 from bccore.genomics.analysis import gene_test
@@ -91,7 +92,7 @@ def test_bad_input_exits_with_a_plain_message(arguments, message, capsys):
 
 def test_metabric_gives_some_genes_partly(cohort_files, monkeypatch):
     monkeypatch.setattr("bccore.studies.gene_test.SPLITS", 1)
-    *_, last = load_study("gene-test").run(Threads())
+    last = finish(load_study("gene-test").run(Threads()))
     rows = {(row.scenario, row.model, row.metric): row for row in last.rows}
     # Computed apart with scikit-learn: from pathology alone, and with the assay's subtypes.
     expected = {"PIK3CA": (0.01, 0.04), "TP53": (0.0, 0.04), "GATA3": (0.54, 0.75)}

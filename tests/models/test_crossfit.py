@@ -86,7 +86,7 @@ def test_a_failing_model_sinks_only_itself_and_quotes_no_value(monkeypatch):
 
 def test_models_appear_one_by_one():
     steps = cross_fit(dataset(), quick(models=("logistic", "knn")))
-    assert [len(step.comparison.results) for step in steps] == [0] * 15 + [1] * 15 + [2]
+    assert [len(step.result.results) for step in steps] == [0] * 15 + [1] * 15 + [2]
 
 
 def test_small_tables_are_repeated_and_metrics_averaged():

@@ -11,6 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeRegressor
 
+from bccore.compute.progress import finish
 from bccore.data.outcome import Observed
 from bccore.models.learners import kernels, linear, networks, trees
 from bccore.models.learners.base import Training, soft_logit
@@ -142,7 +143,7 @@ def test_a_sweep_pairs_each_recipe_with_the_plain_one():
     recipes = sweep_recipes(
         quick(models=("logistic",)), ["box-cox", "log1p"], [None, 1.0], ["smote"]
     )
-    *_, result = sweep(dataset(), recipes, Fitter())
+    result = finish(sweep(dataset(), recipes, Fitter()))
     assert len(result.labels) == len(result.cells) == 7
     unchanged = result.cells[result.labels.index("Box–Cox (λ = 1)")]
     assert unchanged.difference.estimate == pytest.approx(0, abs=1e-9)

@@ -72,7 +72,7 @@ def test_other_cited_figures_are_in_the_text(shared, name):
 
 @pytest.mark.parametrize("study", [box_cox, augmentation])
 def test_every_cited_figure_has_a_row_before_anything_is_fitted(study):
-    rows = next(study.STUDY.run(Threads(1))).rows
+    rows = next(study.STUDY.run(Threads(1))).result.rows
     assert sum(row.published is not None for row in rows) == len(PAPERS[name_of(study)])
     assert wording.headline_row(study.STUDY, rows).published is not None
     assert all(row.reproduced is None and row.honest.estimate is None for row in rows)
@@ -153,7 +153,7 @@ def test_a_dataset_that_cannot_be_had_is_reported_and_the_rest_runs(monkeypatch)
     monkeypatch.setattr(experiments, "load_cohort", offline)
     both = [box_cox.experiment(name, "box-cox-1", 2, ("logistic",)) for name in ("seer", "gamma")]
     steps = list(run_experiments(both, published.BOX_COX, box_cox.HEADLINE, Threads(1)))
-    shares, last = [step.share_done for step in steps], steps[-1]
+    shares, last = [step.share for step in steps], steps[-1].result
     assert shares == sorted(shares) and shares[-1] == 1
     assert "SEER could not be downloaded" in last.skipped[0]
     for row in last.rows:

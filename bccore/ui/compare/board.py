@@ -5,10 +5,9 @@ from functools import partial
 import streamlit as st
 
 from bccore.evaluation.wording import rule_phrase
-from bccore.models.catalogue import CATALOGUE
 from bccore.server.workspace import Run, Workspace
 from bccore.ui.shell import go_to
-from bccore.ui.widgets import answer, caption, follow, plain, show_findings, table
+from bccore.ui.widgets import answer, caption, follow, plain, progress_bar, show_findings, table
 from bccore.validation.comparison import Comparison
 from bccore.validation.leaderboard import approximations, failures, leaderboard, recommend
 
@@ -19,19 +18,15 @@ def show_board(workspace: Workspace, run: Run) -> None:
 
 
 def _draw(workspace: Workspace, run: Run) -> None:
-    progress, comparison = run.job.latest, run.comparison
-    if run.job.running:
-        with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-            doing = f"Fitting: {CATALOGUE[progress.fitting].title}" if progress else "Starting"
-            st.progress(progress.done / progress.total if progress else 0, plain(doing))
-            st.button("Cancel", on_click=run.job.cancel)
-    elif run.job.cancelled:
+    so_far, comparison = run.job.result, run.comparison
+    progress_bar(run.job, cancel="run")
+    if run.job.cancelled:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.warning("This run was cancelled. The models that had finished are kept.")
             if st.button("Finish it", disabled=workspace.stale):
                 workspace.start_run()
                 st.rerun()
-    for failure in failures(progress.comparison) if progress else ():
+    for failure in failures(so_far) if so_far else ():
         st.warning(plain(failure))
     if comparison is None:
         return

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from bccore.compute.progress import Progress
 from bccore.data.dataset import Dataset
 from bccore.evaluation.wording import show
 from bccore.models.catalogue import CATALOGUE
@@ -16,7 +17,7 @@ from bccore.preparation.recipe import RESAMPLINGS
 from bccore.server.jobs import Job
 from bccore.server.workspace import Run, Workspace
 from bccore.ui.recipe_controls import change
-from bccore.ui.widgets import answer, bound, caption, chart, follow, say, table
+from bccore.ui.widgets import answer, bound, caption, chart, follow, progress_bar, say, table
 from bccore.validation.leaderboard import can_pair, run_differences
 from bccore.validation.sweep import Differences, sweep, sweep_recipes
 
@@ -103,13 +104,10 @@ def _pills(label: str, titles: dict[str, str], default: list[str]) -> list[Any]:
     )
 
 
-def _draw_sweep(job: Job[Differences], plain: Recipe) -> None:
-    differences = job.latest
-    if job.running:
-        with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-            st.progress(differences.share_done if differences else 0, "Sweeping")
-            st.button("Cancel", key="cancel sweep", on_click=job.cancel)
-    elif job.cancelled:
+def _draw_sweep(job: Job[Progress[Differences]], plain: Recipe) -> None:
+    differences = job.result
+    progress_bar(job, cancel="sweep")
+    if job.cancelled:
         st.warning("This sweep was cancelled. Only the recipes that had finished are shown.")
     if differences and differences.cells:
         _show_differences(differences, "the plain table", "Sweep")

@@ -9,11 +9,12 @@ from cachetools import LRUCache
 
 from bccore.cohorts.loading import inspect_table, load_table
 from bccore.cohorts.sources import is_at_hand
+from bccore.compute.progress import Progress
 from bccore.data.dataset import Dataset
 from bccore.errors import BccoreError
 from bccore.files.table import Table
 from bccore.files.words import counted
-from bccore.genomics.analysis import GeneTest, Step, run_gene_test
+from bccore.genomics.analysis import GeneTest, run_gene_test
 from bccore.genomics.columns import PAPERS_PANEL
 from bccore.genomics.loading import GeneColumns, load_genes
 from bccore.genomics.stages import Plan
@@ -24,7 +25,16 @@ from bccore.server.jobs import Job
 from bccore.server.workspace import Workspace
 from bccore.ui.genes.results import FUNNEL
 from bccore.ui.needs import need_data
-from bccore.ui.widgets import bound, caption, follow, plain, say, show_error, show_findings
+from bccore.ui.widgets import (
+    bound,
+    caption,
+    follow,
+    plain,
+    progress_bar,
+    say,
+    show_error,
+    show_findings,
+)
 
 QUESTION = (
     "A gene assay is costly and takes weeks. How much of it can be told from the clinical record? "
@@ -133,16 +143,16 @@ def _ask(workspace: Workspace, setup: Setup, table: GeneTable) -> None:
 
 
 def _await(workspace: Workspace, setup: Setup, table: GeneTable, plan: Plan) -> None:
-    job: Job[Step] | None = None
+    job: Job[Progress[GeneTest]] | None = None
     if setup.asked and setup.asked[:2] == (table, plan):
         start = partial(run_gene_test, table, plan, workspace.fitter)
         job = workspace.job("genes", setup.asked, start)
         if job.running:
-            follow(job, lambda: _progress(job))
-            st.button("Cancel", on_click=job.cancel)
+            follow(job, lambda: progress_bar(job, cancel="genes"))
+            caption("You can use the other pages meanwhile.")
             st.stop()
-        if job.latest and job.latest.result:
-            setup.finished[plan] = job.latest.result
+        if job.result:
+            setup.finished[plan] = job.result
             return
     say(QUESTION)
     if not plan.panel:
@@ -153,12 +163,6 @@ def _await(workspace: Workspace, setup: Setup, table: GeneTable, plan: Plan) -> 
         show_error(job.error)
     st.button("Run the gene test", type="primary", on_click=_ask, args=(workspace, setup, table))
     st.stop()
-
-
-def _progress(job: Job[Step]) -> None:
-    step = job.latest or Step(0, "Starting")
-    st.progress(min(step.share, 1.0), plain(step.doing))
-    caption("You can use the other pages meanwhile.")
 
 
 def _metabric_button(workspace: Workspace) -> None:

@@ -5,6 +5,7 @@ from functools import partial
 
 import streamlit as st
 
+from bccore.compute.progress import Progress
 from bccore.evaluation.statistic import Statistic
 from bccore.plots.studies import three_ways_figure
 from bccore.server.jobs import Job
@@ -12,7 +13,17 @@ from bccore.server.workspace import Workspace
 from bccore.studies import wording
 from bccore.studies.registry import load_study
 from bccore.studies.study import Reproduction, Row, Study
-from bccore.ui.widgets import answer, caption, chart, follow, plain, say, sections, table
+from bccore.ui.widgets import (
+    answer,
+    caption,
+    chart,
+    follow,
+    plain,
+    progress_bar,
+    say,
+    sections,
+    table,
+)
 
 ROWS_AT_ONCE = 12
 _TOOLTIPS = {
@@ -31,11 +42,11 @@ def show_paper(workspace: Workspace, name: str) -> None:
         workspace.jobs.pop(slot, None)
         workspace.job(slot, name, lambda: study.run(workspace.fitter.workers))
 
-    job: Job[Reproduction] | None = workspace.jobs[slot][1] if slot in workspace.jobs else None
+    job = workspace.jobs[slot][1] if slot in workspace.jobs else None
     if job is not None:
         job.wait(0.1)
         follow(job, partial(_progress, study, job, _computed(job)))
-    result = (job and job.latest) or Reproduction()
+    result = (job and job.result) or Reproduction()
     for sentence in result.skipped:
         st.warning(plain(sentence))
     if job is None or (not job.running and (job.cancelled or job.error or result.skipped)):
@@ -48,18 +59,14 @@ def show_paper(workspace: Workspace, name: str) -> None:
     caption(study.citation)
 
 
-def _computed(job: Job[Reproduction]) -> tuple[Row, ...]:
-    return job.latest.rows if job.latest else ()
+def _computed(job: Job[Progress[Reproduction]]) -> tuple[Row, ...]:
+    return job.result.rows if job.result else ()
 
 
-def _progress(study: Study, job: Job[Reproduction], drawn: tuple[Row, ...]) -> None:
-    if job.running:
-        if _computed(job) != drawn:
-            st.rerun()  # more rows are filled in than the page shows
-        latest = job.latest or Reproduction()
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            st.progress(latest.share_done, plain(latest.doing or "Starting"))
-            st.button("Stop", on_click=job.cancel)
+def _progress(study: Study, job: Job[Progress[Reproduction]], drawn: tuple[Row, ...]) -> None:
+    if job.running and _computed(job) != drawn:
+        st.rerun()  # more rows are filled in than the page shows
+    progress_bar(job, cancel="study")
     if row := wording.headline_row(study, drawn):
         _headline(row)
 

@@ -5,11 +5,10 @@ from dataclasses import replace
 import streamlit as st
 
 from bccore.reports.results import usual_groupings
-from bccore.reports.study import Step, StudyReport
-from bccore.server.jobs import Job
+from bccore.reports.study import StudyReport
 from bccore.server.workspace import Run, Workspace
 from bccore.ui.needs import choose_model
-from bccore.ui.widgets import answer, bound, caption, follow
+from bccore.ui.widgets import answer, bound, caption, follow, progress_bar
 from bccore.validation.comparison import Comparison
 
 _SLOT, _SUBGROUPS = "report", "report subgroups"
@@ -33,7 +32,7 @@ def show_report(workspace: Workspace, comparison: Comparison) -> None:
 
     built, job = workspace.jobs.get(_SLOT, (None, None))
     job = job if built == key else None
-    html = job.latest.html if job and job.latest else ""
+    html = job.result if job else None
     with st.container(horizontal=True, vertical_alignment="center"):
         if html:
             _download("Download the report", html, "bccore-report.html", "text/html", primary=True)
@@ -46,7 +45,7 @@ def show_report(workspace: Workspace, comparison: Comparison) -> None:
         caption("For a PDF, open the downloaded report in a browser and print it.")
         st.iframe(html, height=720, alt="Preview of the report")
     elif job:
-        follow(job, lambda: _show_progress(job))
+        follow(job, lambda: progress_bar(job))
     else:
         answer(
             "The report is one file for a paper or a colleague: the patients, the methods, the "
@@ -101,9 +100,3 @@ def _download(
         type="primary" if primary else "secondary",
         icon=":material/download:",
     )
-
-
-def _show_progress(job: Job[Step]) -> None:
-    if job.running:
-        step = job.latest or Step(0, "Starting")
-        st.progress(float(step.share_done), step.doing)
