@@ -1,30 +1,161 @@
-"""Where bccore may write."""
+"""Where bccore may write, and writing so that a failure loses nothing."""
 
 import os
 import re
+import secrets
+import stat
+import sys
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from bccore.errors import BccoreError
 
-# How a model, a recipe, a file of held-out risks and a report begin.
-_OURS = re.compile(rb'(?s)PK.{28}bccore-model|\{\s*"(bccore_)?recipe"|fold,|<!doctype html>')
+_START_BYTES = 4096
+_LARGEST_RECIPE = 2**24
+# Those that can head a column of risks. A name stays here after it leaves the catalogue.
+_MODELS = (
+    rb"logistic|cox|naive-bayes|knn|svm|random-forest|adaboost|xgboost|catboost|mlp|catboost-mlp"
+    rb"|voting|stacking"
+)
+
+
+def _starts(pattern: bytes) -> Callable[[BinaryIO], bool]:
+    return lambda file: bool(re.match(pattern, file.read(_START_BYTES), re.DOTALL))
+
+
+def _is_recipe(file: BinaryIO) -> bool:
+    import msgspec
+
+    try:
+        keys = msgspec.json.decode(file.read(_LARGEST_RECIPE), type=dict[str, msgspec.Raw])
+    except (ValueError, msgspec.DecodeError, RecursionError):
+        return False
+    return "bccore_recipe" in keys
+
+
+def _is_predictions(file: BinaryIO) -> bool:
+    """A CSV has no room for a mark, so every line must be as bccore writes it."""
+    header = file.readline(_START_BYTES)
+    if not re.fullmatch(rb"fold(,(%b))+\n" % _MODELS, header):
+        return False
+    fold, risk = rb'("([^"]|"")*"|[^",]+)', rb"(0(\.\d+)?|1|\d(\.\d+)?e-\d+)?"
+    line = re.compile(rb"%b(,%b){%d}\n" % (fold, risk, header.count(b",")))
+    return all(map(line.fullmatch, file))
+
+
+# How each kind of output is told from a file of the user's. A new kind needs an entry.
+_KINDS: dict[str, Callable[[BinaryIO], bool]] = {
+    "model": _starts(rb"PK\x03\x04.{26}bccore-model\.json"),
+    "recipe": _is_recipe,
+    "predictions": _is_predictions,
+    "report": _starts(
+        rb'<!doctype html>\r?\n.*(<meta name="generator" content="bccore|'
+        rb'@bottom-left \{ content: "Made with bccore)'
+    ),
+}
 
 
 def check_output(path: str | Path, *inputs: object) -> Path:
     """Before the work starts: the file can be written, and nothing of the user's is lost by it."""
     path = Path(path).expanduser()
-    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
-        raise BccoreError(f"{path} cannot be written.", "Name a file in a folder that exists.")
-    if not path.is_file():
-        return path
-    read = (Path(each).expanduser() for each in inputs if isinstance(each, str | Path))
-    if any(each.exists() and path.samefile(each) for each in read):
-        raise BccoreError(f"{path} is an input, and would be overwritten.", "Name another file.")
-    with path.open("rb") as file:
-        start = file.read(100)
-    if start and not _OURS.match(start):
-        raise BccoreError(
-            f"{path} exists, and is not a file that bccore wrote.",
-            "Name another file, or delete that one first.",
-        )
+    try:
+        read = (Path(each).expanduser() for each in inputs if isinstance(each, str | Path))
+        if path.is_file() and any(each.exists() and path.samefile(each) for each in read):
+            raise BccoreError(
+                f"{path} is an input, and would be overwritten.", "Name another file."
+            )
+        if _own_stream(path) is not None:
+            return path
+        if not _is_writable(path):
+            raise BccoreError(
+                f"{path} cannot be written.", "Name a file in a folder that you can write to."
+            )
+        if path.is_file() and path.stat().st_size and not _is_ours(path):
+            raise BccoreError(
+                f"{path} exists, and is not a file that bccore wrote.",
+                "Name another file, or delete that one first.",
+            )
+    except OSError as error:
+        raise BccoreError(f"{path} cannot be written: {error.strerror}.") from None
     return path
+
+
+def write_output(path: str | Path, content: bytes) -> None:
+    """Write a file whole, or leave what was there. A link is followed, and a pipe written to."""
+    path, kept = Path(path).expanduser(), ""
+    try:
+        if (descriptor := _own_stream(path)) is not None:
+            sys.stdout.flush()
+            with open(descriptor, "wb", closefd=False) as stream:
+                stream.write(content)
+        elif _is_device(path):
+            path.write_bytes(content)
+        else:
+            kept = "The earlier file is unchanged." if path.exists() else ""
+            _replace(Path(os.path.realpath(path)), content)
+    except BrokenPipeError:
+        raise  # the reader has seen enough, which is no error of the file's
+    except OSError as error:
+        raise BccoreError(f"{path} could not be written: {error.strerror}.", kept) from None
+
+
+def _replace(path: Path, content: bytes) -> None:
+    """Write beside the file and then rename, which the system does in one step or not at all."""
+    earlier = path.stat() if os.path.lexists(path) else None
+    draft = path.with_name(f".bccore-{secrets.token_hex(8)}")
+    mode = 0o600 if earlier else 0o666  # never readable by more people than the earlier file
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())  # some disks say only now that they are full
+        if earlier:
+            _copy_permissions(earlier, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _copy_permissions(earlier: os.stat_result, draft: Path) -> None:
+    mode = stat.S_IMODE(earlier.st_mode)
+    if sys.platform != "win32":
+        with suppress(OSError):  # only an administrator can give a file away
+            os.chown(draft, earlier.st_uid, -1)
+        try:
+            os.chown(draft, -1, earlier.st_gid)
+        except OSError:
+            mode &= ~stat.S_IRWXG  # one group's rights must not pass to another
+    with suppress(OSError):  # memory sticks and some shares have no permissions
+        draft.chmod(mode)
+
+
+def _own_stream(path: Path) -> int | None:
+    """Standard output or error, if the path is one. To reopen it would undo the shell's >>."""
+    for descriptor in (1, 2):
+        with suppress(OSError):
+            found = path.stat()
+            if found.st_ino and os.path.samestat(found, os.fstat(descriptor)):
+                return descriptor
+    return None
+
+
+def _is_device(path: Path) -> bool:
+    return path.exists() and not path.is_file() and not path.is_dir()
+
+
+def _is_writable(path: Path) -> bool:
+    if path.is_dir() or (path.exists() and not os.access(path, os.W_OK)):
+        return False
+    folder = Path(os.path.realpath(path)).parent
+    return _is_device(path) or (folder.is_dir() and os.access(folder, os.W_OK))
+
+
+def _is_ours(path: Path) -> bool:
+    with path.open("rb") as file:
+        for recognises in _KINDS.values():
+            file.seek(0)
+            if recognises(file):
+                return True
+    return False
