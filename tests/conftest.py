@@ -1,5 +1,6 @@
 import os
 import shutil
+from importlib.resources import files
 from pathlib import Path
 
 import pytest
@@ -13,9 +14,9 @@ settings.load_profile("quick")
 
 @pytest.fixture(scope="session")
 def shared():
-    """The folder of real cohorts and values from R, which is not part of the repository."""
+    """The folder of real cohorts and papers, which is not part of the repository."""
     if not SHARED.is_dir():
-        pytest.skip("../shared, with the real cohorts and reference values, is absent")
+        pytest.skip("../shared, with the real cohorts and the papers, is absent")
     return SHARED
 
 
@@ -25,6 +26,17 @@ def cohort_files(shared, monkeypatch):
     folder = shared / "data" / "cohorts"
     monkeypatch.setenv("BCCORE_DATA_DIR", str(folder))
     return folder
+
+
+@pytest.fixture
+def cohort_file(request):
+    """Finds a cohort's file by name. Only one that is not bundled needs ../shared."""
+
+    def find(name):
+        bundled = files("bccore.cohorts") / name
+        return bundled if bundled.is_file() else request.getfixturevalue("cohort_files") / name
+
+    return find
 
 
 @pytest.fixture(scope="session")

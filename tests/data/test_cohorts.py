@@ -13,6 +13,7 @@ from bccore.cohorts.catalogue import Download
 from bccore.cohorts.loading import build_dataset, inspect_table, load_dataset, load_table
 from bccore.data.roles import Roles
 from bccore.errors import BccoreError
+from tests.reference import inputs
 
 EXPECTED = {  # rows, predictors, events at any time, title
     "wdbc": (569, 30, 212, "malignancy"),
@@ -56,8 +57,8 @@ def test_a_cohort_opens_ready_to_model(name, request):
         ("nki.csv.gz", (272, 1564, 77, "eventdeath = 1")),
     ],
 )
-def test_an_upload_of_a_cohort_has_the_right_event_and_no_leak(cohort_files, file, expected):
-    assert summary(build_dataset(load_table((cohort_files / file).read_bytes(), file))) == expected
+def test_an_upload_of_a_cohort_has_the_right_event_and_no_leak(cohort_file, file, expected):
+    assert summary(build_dataset(load_table(cohort_file(file).read_bytes(), file))) == expected
 
 
 def test_rotterdam_and_gbsg_share_their_predictors():
@@ -70,8 +71,8 @@ def test_rotterdam_and_gbsg_share_their_predictors():
     assert (gbsg.frame["size"] == ">50").equals(millimetres > 50)
 
 
-def test_rotterdams_outcome_is_that_of_the_reference(shared):
-    data, reference = load_dataset("rotterdam"), pd.read_csv(shared / "reference" / "cox.csv")
+def test_rotterdams_outcome_is_that_of_the_reference():
+    data, reference = load_dataset("rotterdam"), inputs("cox")
     ours = set(zip(data.observed.time, data.observed.event, strict=True))
     assert set(zip(reference["time"], reference["event"] == 1, strict=True)) <= ours
 
@@ -84,17 +85,18 @@ def test_a_column_recodes_a_patient_file_as_it_did_the_cohort():
     assert list(data.column("hormon").recode(pd.Series([1.0, 0.0]))) == ["Yes", "No"]
 
 
-def test_wdbc_is_scikit_learns_and_answers_to_its_names(cohort_files):
+def test_wdbc_is_scikit_learns_and_answers_to_its_names():
     from sklearn.datasets import load_breast_cancer
 
     bunch, data = load_breast_cancer(), load_dataset("wdbc")
     assert np.array_equal(data.frame[[c.name for c in data.predictors]], bunch.data)
     assert np.array_equal(data.observed.event, bunch.target == 0)
     assert [column.aliases[0] for column in data.predictors] == list(bunch.feature_names)
-    assert (
-        "concave_points_worst"
-        in load_dataset(cohort_files / "wdbc.data").column("column 30").aliases
-    )
+
+
+def test_ucis_unnamed_wdbc_answers_to_kaggles_names(cohort_files):
+    aliases = load_dataset(cohort_files / "wdbc.data").column("column 30").aliases
+    assert "concave_points_worst" in aliases
 
 
 def test_other_unnamed_tables_do_not_pass_for_wdbc(cohort_files):

@@ -101,7 +101,9 @@ def test_an_oversampled_file_gets_its_own_rows_back(patients, with_ids):
 @pytest.mark.parametrize(
     ("name", "outcome", "event"), [("seer", "Status", "Dead"), ("wdbc", "diagnosis", "Malignant")]
 )
-def test_an_oversampled_cohort_gets_its_event_rate_back(cohort_files, name, outcome, event):
+def test_an_oversampled_cohort_gets_its_event_rate_back(request, name, outcome, event):
+    if name == "seer":
+        request.getfixturevalue("cohort_files")
     frame = load_table(name).frame
     data = load_dataset(oversample(frame, frame[outcome] == event))
     assert (len(data), data.observed.event.sum()) == (len(frame), (frame[outcome] == event).sum())

@@ -104,9 +104,9 @@ def test_copies_of_the_follow_up_and_of_the_status_at_the_horizon_are_left_out(p
     ],
 )
 def test_a_finding_names_the_suspect_when_names_say_nothing(
-    cohort_files, file, outcome, event, suspects
+    cohort_file, file, outcome, event, suspects
 ):
-    frame = load_table(cohort_files / file).frame
+    frame = load_table(cohort_file(file)).frame
     names = {name: f"v{position}" for position, name in enumerate(frame)}
     data = load_dataset(frame.rename(columns=names), Roles(names[outcome], (event,)))
     assert {names[name] for name in suspects} <= {finding.column for finding in data.findings}

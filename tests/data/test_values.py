@@ -1,5 +1,3 @@
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +6,7 @@ from bccore.cohorts.loading import inspect_table, load_dataset, load_table
 from bccore.data.audit.remedies import remedies
 from bccore.data.roles import Roles
 from bccore.data.sample_size import riley_sample_size
+from tests.reference import assert_agrees_with_r, inputs
 
 
 def codes(data, column):
@@ -120,11 +119,10 @@ def test_a_wide_table_gets_few_findings(patients):
     assert len(load_dataset(patients.join(constants), Roles()).findings) < 20
 
 
-def test_rileys_sample_size_is_pmsampsizes(shared):
-    expected = json.loads((shared / "reference" / "expected.json").read_text())
-    settings = [entry for key, entry in expected.items() if key.startswith("riley.")]
-    assert [riley_sample_size(**each["inputs"]) for each in settings] == [5249, 516, 381]
-    assert [each["estimate"] for each in settings] == [5249, 516, 381]
+def test_rileys_sample_size_is_pmsampsizes():
+    settings = enumerate(inputs("riley").to_dict("records"), 1)
+    sizes = {f"setting_{number}": riley_sample_size(**each) for number, each in settings}
+    assert_agrees_with_r("riley", sizes)
 
 
 def test_dates_saved_as_numbers_are_noticed(patients):

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from bccore.cli.main import main
+from tests.reference import VALUES, assert_agrees_with_r, inputs
 
 
 @pytest.fixture
@@ -30,36 +31,30 @@ def file(tmp_path):
     return write
 
 
-def test_the_json_agrees_with_r(shared, run, file):
-    folder, found = shared / "reference", {}
+def test_the_json_agrees_with_r(run, file):
+    of_binary, of_survival, of_tables = {}, {}, {}
     for threshold in (0.1, 0.3, 0.5):
         common = f"--threshold {threshold} --json --outcome"
-        binary = run(folder / "binary.csv", f"{common} y --risk p1 --risk p2")
+        binary = run(VALUES / "binary.csv", f"{common} y --risk p1 --risk p2")
         timed = run(
-            folder / "survival.csv", f"{common} event --time time --horizon 1826.25 --risk risk"
+            VALUES / "survival.csv", f"{common} event --time time --horizon 1826.25 --risk risk"
         )
         first, cox = binary["risks"]["p1"], timed["risks"]["risk"]
-        found[f"binary.p1.net_benefit_{threshold}"] = first["net_benefit"]
-        found[f"survival.net_benefit_{threshold}"] = cox["net_benefit"]
-    for prefix, metrics in (
-        ("binary.p1", first),
-        ("binary.p1.at_0.5", first),
-        ("binary.p2", binary["risks"]["p2"]),
-        ("survival", {**cox, "km_risk": timed["observed_risk"], "horizon": timed["horizon"]}),
-    ):
-        found |= {f"{prefix}.{name}": value for name, value in metrics.items()}
+        of_binary[f"p1.net_benefit_{threshold}"] = first["net_benefit"]
+        of_survival[f"net_benefit_{threshold}"] = cox["net_benefit"]
+    for prefix, metrics in (("p1", first), ("p1.at_0.5", first), ("p2", binary["risks"]["p2"])):
+        of_binary |= {f"{prefix}.{name}": value for name, value in metrics.items()}
     (pair,) = binary["comparisons"]
-    found["binary.delong_test.difference"] = pair["auc_difference"]
-    found["binary.delong_test.p"], found["binary.mcnemar_0.5"] = pair["p"], pair["mcnemar_p"]
-    for name, *cells in pd.read_csv(folder / "tables.csv").itertuples(index=False):
+    of_binary["delong_test.difference"] = pair["auc_difference"]
+    of_binary["delong_test.p"], of_binary["mcnemar_0.5"] = pair["p"], pair["mcnemar_p"]
+    of_survival |= {**cox, "km_risk": timed["observed_risk"], "horizon": timed["horizon"]}
+    for name, *cells in inputs("tables").itertuples(index=False):
         path = file(y=np.repeat([1, 1, 0, 0], cells), p=np.repeat([1, 0, 1, 0], cells))
-        found[f"tables.{name}.dor"] = run(path, f"{common} y --risk p")["risks"]["p"]["dor"]
+        of_tables[f"{name}.dor"] = run(path, f"{common} y --risk p")["risks"]["p"]["dor"]
 
-    for key, expected in json.loads((folder / "expected.json").read_text()).items():
-        if key.startswith(("binary", "survival", "tables")):
-            result = found[key] if isinstance(found[key], dict) else {"estimate": found[key]}
-            for part in expected.keys() & {"estimate", "lower", "upper"}:
-                assert abs(result[part] - expected[part]) <= expected["tolerance"], (key, part)
+    assert_agrees_with_r("binary", of_binary)
+    assert_agrees_with_r("survival", of_survival, without="cox.")
+    assert_agrees_with_r("tables", of_tables)
 
 
 def test_the_default_threshold_ignores_the_outcomes(run, file):

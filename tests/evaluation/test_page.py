@@ -13,6 +13,7 @@ from bccore.server.workspace import Workspace
 from bccore.ui.evaluate.sections import SECTIONS
 from bccore.validation.crossfit import compare
 from bccore.validation.final import train_model
+from tests.reference import inputs
 
 
 @pytest.fixture(scope="module")
@@ -114,8 +115,8 @@ def test_a_score_in_points_is_judged_beside_the_model(page, trained):
     assert "worse than Logistic regression" in checked(page, "Differences").info[0].value
 
 
-def test_a_file_of_risks_gives_the_auc_of_r(page, shared):
-    upload(source(page, "A file of risks"), pd.read_csv(shared / "reference/binary.csv"))
+def test_a_file_of_risks_gives_the_auc_of_r(page):
+    upload(source(page, "A file of risks"), inputs("binary"))
     assert auc(page) == 0.752
     assert "0.026 (0.009 to 0.044)" in checked(page, "Differences").info[0].value
     for tab in page.tabs:

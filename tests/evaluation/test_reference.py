@@ -1,22 +1,19 @@
-"""Agreement with R, by the pass rule of the reference folder."""
-
-import json
+"""Agreement with R."""
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from bccore.data.outcome import Observed
 from bccore.evaluation.metrics import measure
 from bccore.evaluation.paired import compare_risks
 from bccore.evaluation.regression import fit_cox
-from bccore.evaluation.statistic import Statistic
 from bccore.evaluation.survival import observed_risk
 from bccore.evaluation.thresholds import ThresholdRule, choose_threshold
+from tests.reference import assert_agrees_with_r, inputs
 
 
-def binary_results(folder):
-    table = pd.read_csv(folder / "binary.csv")
+def binary_results():
+    table = inputs("binary")
     observed, p1, p2 = Observed(table.y.to_numpy(bool)), table.p1.to_numpy(), table.p2.to_numpy()
     metrics, paired = measure(observed, p1, 0.5), compare_risks(observed, p1, p2, 0.5, 0.5)
     return {
@@ -32,45 +29,37 @@ def binary_results(folder):
     }
 
 
-def tables_results(folder):
+def tables_results():
     results = {}
-    for name, *cells in pd.read_csv(folder / "tables.csv").itertuples(index=False):
+    for name, *cells in inputs("tables").itertuples(index=False):
         observed = Observed(np.repeat([True, True, False, False], cells))
         results[f"{name}.dor"] = measure(observed, np.repeat([0.9, 0.1] * 2, cells), 0.5)["dor"]
     return results
 
 
-def cox_results(folder):
-    table = pd.read_csv(folder / "cox.csv")
+def cox_results():
+    table = inputs("cox")
     x = table.filter(like="x")
     fit = fit_cox(x.to_numpy(), table.time.to_numpy(float), table.event.to_numpy(bool))
     return {
-        **dict(zip(x.columns + ".coef", fit.coefficients, strict=True)),
-        **dict(zip(x.columns + ".se", np.sqrt(np.diag(fit.covariance)), strict=True)),
+        **dict(zip("cox." + x.columns + ".coef", fit.coefficients, strict=True)),
+        **dict(zip("cox." + x.columns + ".se", np.sqrt(np.diag(fit.covariance)), strict=True)),
     }
 
 
-def survival_results(folder):
-    table = pd.read_csv(folder / "survival.csv")
+def survival_results():
+    table = inputs("survival")
     observed = Observed(table.event.to_numpy(bool), table.time.to_numpy(float), 1826.25)
     metrics = measure(observed, table.risk.to_numpy(), 0.5)
     return {
         **{name: metrics[name] for name in metrics.names},
         **{f"net_benefit_{t}": metrics.at(t)["net_benefit"] for t in (0.3, 0.5)},
+        **cox_results(),
         "horizon": observed.horizon,
         "km_risk": observed_risk(observed),
     }
 
 
-@pytest.mark.parametrize("compute", [binary_results, tables_results, cox_results, survival_results])
-def test_every_key_is_within_tolerance(shared, compute):
-    folder, prefix = shared / "reference", compute.__name__.replace("_results", ".")
-    expected = json.loads((folder / "expected.json").read_text())
-    results = compute(folder)
-    keys = [key for key in expected if key.startswith(prefix)]
-    assert keys
-    for key in keys:
-        result = results[key.removeprefix(prefix)]
-        found = result.to_json() if isinstance(result, Statistic) else {"estimate": result}
-        for part in expected[key].keys() & {"estimate", "lower", "upper"}:
-            assert abs(found[part] - expected[key][part]) <= expected[key]["tolerance"], (key, part)
+@pytest.mark.parametrize("compute", [binary_results, tables_results, survival_results])
+def test_every_key_is_within_tolerance(compute):
+    assert_agrees_with_r(compute.__name__.removesuffix("_results"), compute())

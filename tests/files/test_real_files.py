@@ -53,8 +53,8 @@ def test_files_as_saved_give_their_recorded_contents(shared):
         ("wdbc_kaggle.csv", (569, 32), "diagnosis", "M", 212),
     ],
 )
-def test_cohort_files(cohort_files, name, shape, outcome, event, events):
-    table = read_table(cohort_files / name)
+def test_cohort_files(cohort_file, name, shape, outcome, event, events):
+    table = read_table(cohort_file(name))
     assert table.frame.shape == shape
     assert (table.frame[outcome] == event).sum() == events
     assert [f for f in table.findings if f.severity != "note"] == []

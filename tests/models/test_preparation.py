@@ -1,7 +1,4 @@
-import json
-
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -14,15 +11,16 @@ from bccore.preparation.columns import fit_preparation
 from bccore.preparation.power import fit_power
 from bccore.preparation.resampling import augment
 from bccore.validation import preview
+from tests.reference import assert_agrees_with_r, inputs
 from tests.tables import dataset
 
 
-def test_lambda_and_its_interval_match_r(shared):
-    expected = json.loads((shared / "reference/expected.json").read_text())
-    for name, values in pd.read_csv(shared / "reference/boxcox.csv").items():
-        best, key = preview.lambda_profile(values.to_numpy(float), "box-cox").best, f"boxcox.{name}"
-        for part, value in best.to_json().items():
-            assert value == pytest.approx(expected[key][part], abs=expected[key]["tolerance"])
+def test_lambda_and_its_interval_match_r():
+    best = {
+        name: preview.lambda_profile(values.to_numpy(float), "box-cox").best
+        for name, values in inputs("boxcox").items()
+    }
+    assert_agrees_with_r("boxcox", best)
 
 
 @pytest.mark.parametrize(

@@ -32,8 +32,8 @@ def test_rotterdam_carries_over_to_gbsg(rotterdam):
     assert validation.metrics.threshold == rotterdam.threshold
 
 
-def test_the_raw_file_validates_as_the_cohort_does(rotterdam, cohort_files):
-    raw, cohort = (validate(rotterdam, load_table(s)) for s in (cohort_files / "gbsg.csv", "gbsg"))
+def test_the_raw_file_validates_as_the_cohort_does(rotterdam, cohort_file):
+    raw, cohort = (validate(rotterdam, load_table(s)) for s in (cohort_file("gbsg.csv"), "gbsg"))
     assert raw.metrics.to_json() == cohort.metrics.to_json()
 
 
