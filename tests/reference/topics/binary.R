@@ -23,9 +23,8 @@ for (name in names(curves)) {
 delong <- pROC::roc.test(curves$p1, curves$p2, method = "delong", paired = TRUE)
 expect("delong_test.difference", c(-diff(delong$estimate), delong$conf.int))
 expect("delong_test.p", delong$p.value, 1e-4 * delong$p.value)
-# pROC gives a midpoint; bccore gives the lowest risk that is called positive.
-midpoint <- pROC::coords(curves$p1, "best", best.method = "youden")$threshold
-expect("p1.youden_threshold", min(p1[p1 >= midpoint]), 1e-8)
+youden <- pROC::coords(curves$p1, "best", best.method = "youden")
+expect("p1.youden_threshold", youden$threshold, 1e-8)
 
 # Decisions: a risk at or above the threshold is positive
 positive <- p1 >= 0.5
