@@ -17,8 +17,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from threadpoolctl import threadpool_limits
-
+from bccore.compute.libraries import one_blas_thread
 from bccore.compute.workers import Threads, Workers
 from bccore.errors import BccoreError
 
@@ -198,7 +197,7 @@ def _run_shipped(shipped: Any, number: int) -> object:
     if (found := importlib.metadata.version("bccore")) != version:
         return BccoreError(f"A Spark worker has bccore {found}.", f"Install {version} on each.")
     try:
-        with threadpool_limits(1):
+        with one_blas_thread:
             return tasks[number]()
     except Exception as error:
         return error

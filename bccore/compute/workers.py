@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
-from threadpoolctl import threadpool_limits
+from bccore.compute.libraries import one_blas_thread
 
 T = TypeVar("T")
 
@@ -24,7 +24,7 @@ class Threads:
 
     def run(self, tasks: Sequence[Callable[[], T]]) -> Generator[T]:
         # One thread in each fit makes the numbers independent of how many workers there are.
-        with threadpool_limits(1):
+        with one_blas_thread:
             pool = ThreadPoolExecutor(self.jobs or os.cpu_count(), "bccore-fit")
             try:
                 yield from pool.map(lambda task: task(), tasks)

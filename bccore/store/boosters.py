@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from bccore.compute.libraries import library
+from bccore.compute.libraries import catboost_alone, library
 
 
 def write_xgboost(booster: Any) -> bytes:
@@ -24,12 +24,14 @@ def read_xgboost(content: bytes) -> Any:
 
 def write_catboost(booster: Any) -> bytes:
     # The public save_model writes only to a path; these are the same bytes.
-    return bytes(booster._serialize_model())
+    with catboost_alone():
+        return bytes(booster._serialize_model())
 
 
 def read_catboost(content: bytes) -> Any:
     _check_symmetric_trees(content)
-    return library("catboost").CatBoost().load_model(blob=content)
+    with catboost_alone() as catboost:
+        return catboost.CatBoost().load_model(blob=content)
 
 
 def _check_trees(learner: dict[str, Any]) -> None:

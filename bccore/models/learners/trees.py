@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from bccore.arrays import Floats
-from bccore.compute.libraries import library
+from bccore.compute.libraries import catboost_alone, library
 from bccore.models.learners.base import Training, soft_logit
 
 BINS = 64
@@ -38,9 +38,10 @@ class SymmetricTrees:
     def score(self, z: Floats) -> Floats:
         if not len(z):
             return np.empty(0)
-        catboost = library("catboost")
-        pool = catboost.Pool(np.asfortranarray(z, dtype=np.float32), thread_count=1)
-        return self.booster.predict(pool, prediction_type="RawFormulaVal", thread_count=1)
+        columns = np.asfortranarray(z, dtype=np.float32)
+        with catboost_alone() as catboost:
+            pool = catboost.Pool(columns, thread_count=1)
+            return self.booster.predict(pool, prediction_type="RawFormulaVal", thread_count=1)
 
 
 def fit_forest(rows: Training, trees: int, depth: int, leaf_rows: int) -> Trees:
@@ -101,28 +102,32 @@ def fit_adaboost(rows: Training, trees: int, depth: int, learning_rate: float) -
 
 
 def fit_catboost(rows: Training, trees: int, depth: int, learning_rate: float) -> SymmetricTrees:
-    catboost = library("catboost")
-    booster = catboost.CatBoost(
-        {
-            "loss_function": "Logloss",
-            "iterations": trees,
-            "depth": depth,
-            "learning_rate": learning_rate,
-            "border_count": BINS // 2,
-            "boosting_type": "Plain",
-            "bootstrap_type": "No",
-            "boost_from_average": True,
-            "leaf_estimation_iterations": 1,
-            "rsm": min(1.0, max(0.3, 8 / rows.z.shape[1])),
-            "metric_period": trees,
-            "random_seed": rows.seed,
-            "thread_count": 1,
-            "allow_writing_files": False,
-            "logging_level": "Silent",
-        }
-    )
+    parameters = {
+        "loss_function": "Logloss",
+        "iterations": trees,
+        "depth": depth,
+        "learning_rate": learning_rate,
+        "border_count": BINS // 2,
+        "boosting_type": "Plain",
+        "bootstrap_type": "No",
+        "boost_from_average": True,
+        "leaf_estimation_iterations": 1,
+        "rsm": min(1.0, max(0.3, 8 / rows.z.shape[1])),
+        "metric_period": trees,
+        "random_seed": rows.seed,
+        "thread_count": 1,
+        "allow_writing_files": False,
+        "logging_level": "Silent",
+    }
     z = np.asfortranarray(rows.z, dtype=np.float32)
-    booster.fit(catboost.Pool(z, rows.labels.astype(float), weight=rows.weights, thread_count=1))
+    with catboost_alone() as catboost:
+        booster = catboost.CatBoost(parameters)
+        # `fit` would end by working out importances, on every core, and nothing reads them.
+        booster.get_feature_importance = lambda **_: None
+        booster.fit(
+            catboost.Pool(z, rows.labels.astype(float), weight=rows.weights, thread_count=1)
+        )
+        del booster.get_feature_importance
     return SymmetricTrees(booster)
 
 
