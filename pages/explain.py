@@ -3,7 +3,7 @@
 from functools import partial
 
 from bccore.explanations.wording import NOT_CAUSES
-from bccore.ui.explain import columns, models
+from bccore.ui.explain import columns, models, trees
 from bccore.ui.explain.subject import choose_subject
 from bccore.ui.needs import need_comparison
 from bccore.ui.shell import open_page
@@ -18,6 +18,7 @@ sections(
         "Every patient": partial(columns.every_patient, subject),
         "One column": partial(columns.one_column, subject),
         "Most and least important": partial(columns.grids, subject),
+        "Inside the trees": partial(trees.inside_trees, subject),
         "Across models": partial(models.across_models, subject),
     },
 )

@@ -38,12 +38,12 @@ def sampled_rows(data: Dataset, model: Model) -> Ints:
 
 def explain_cohort(data: Dataset, model: Model) -> Explanation:
     """The explanation of `sampled_rows`, in their order."""
-    return explain(model, _sample(data, model), TOLERANCE)
+    return explain(model, sampled_values(data, model), TOLERANCE)
 
 
 def sharpen_cohort(data: Dataset, model: Model) -> Iterator[Explanation]:
     """The steps towards `explain_cohort` that are worth redrawing a plot for."""
-    x = _sample(data, model)
+    x = sampled_values(data, model)
     steps = sharpen(model, x, TOLERANCE)
     shown = latest = next(steps)
     yield shown
@@ -60,7 +60,7 @@ def compare_importances(data: Dataset, models: Iterable[Model]) -> Iterator[Impo
     found: dict[str, pd.Series] = {}
     titles: dict[str, str] = {}
     for model in models:
-        x = _sample(data, model)[:COMPARED_PATIENTS]
+        x = sampled_values(data, model)[:COMPARED_PATIENTS]
         importance = explain(model, x, COMPARED_TOLERANCE).importance
         found[model.title] = pd.Series(importance, model.schema.names)
         titles = titles | {column.name: column.title for column in model.schema.columns}
@@ -78,5 +78,5 @@ def patient_values(data: Dataset, row: int) -> dict[str, float | str | None]:
     }
 
 
-def _sample(data: Dataset, model: Model) -> Floats:
+def sampled_values(data: Dataset, model: Model) -> Floats:
     return model.schema.encode(data.frame.iloc[sampled_rows(data, model)])

@@ -23,6 +23,8 @@ class Trend:
     means: Floats
     spreads: Floats  # the standard deviation of the contributions in a cell
     counts: Ints
+    lows: Floats  # a cell's extreme values, which are single patients': never show them
+    highs: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,9 +93,18 @@ def trend(explanation: Explanation, column: int, cells: int = 20) -> Trend:
     """Patients of a category, or with unknown values, are left out if they are too few."""
     frame = pd.DataFrame({"x": explanation.x[:, column], "y": explanation.contributions[:, column]})
     groups = frame.groupby(_groups(explanation, column, max(LEAST_CELL, len(frame) // cells)))
-    summaries = groups.x.agg(_middle), groups.y.mean(), groups.y.std(ddof=0), groups.size()
-    kept = groups.size() >= LEAST_CELL
-    return Trend(*(each[kept].to_numpy() for each in summaries))
+    cell = pd.DataFrame(
+        {
+            "values": groups.x.agg(_middle),
+            "means": groups.y.mean(),
+            "spreads": groups.y.std(ddof=0),
+            "counts": groups.size(),
+            "lows": groups.x.min(),
+            "highs": groups.x.max(),
+        }
+    )
+    kept = cell[cell["counts"] >= LEAST_CELL]
+    return Trend(**{name: kept[name].to_numpy() for name in kept})
 
 
 def swarm(explanation: Explanation, column: int, cells: int = 60) -> Swarm:

@@ -1,9 +1,13 @@
 """Explanations in plain words."""
 
+from decimal import ROUND_FLOOR, Decimal
+from itertools import count
+
 import numpy as np
 
+from bccore.arrays import Floats
 from bccore.explanations.cohort import Importances
-from bccore.explanations.explanation import Explanation
+from bccore.explanations.explanation import RISK, Explanation, value_text
 from bccore.explanations.lime import LocalFit
 from bccore.explanations.patterns import trend
 from bccore.phrases import joined
@@ -17,22 +21,12 @@ CONTRIBUTION = (
     "A contribution (SHAP value) is how far one of a patient's values moves their risk from the "
     "average patient's; a patient's contributions add up to the whole difference."
 )
-LEAST_REASON = 0.0005  # less than this rounds to 0.0 points
-
-
-def value_text(schema: Schema, column: int, value: float) -> str:
-    """An encoded value as it was entered, with its unit."""
-    if np.isnan(value):
-        return "unknown"
-    if levels := schema.levels[column]:
-        return levels[int(value)]
-    number = f"{value:,.0f}" if 1e3 <= abs(value) < 1e12 else f"{value:.4g}"
-    return f"{number} {schema.columns[column].unit}".rstrip()
+LEAST_REASON = RISK.least
 
 
 def points(share: float) -> str:
     """A change in risk, in signed percentage points."""
-    return f"{100 * share:+.1f}".replace("-", "−") if abs(share) >= LEAST_REASON else "0.0"
+    return RISK.signed(share)
 
 
 def risk_text(risk: float) -> str:
@@ -68,7 +62,7 @@ def reasons_sentence(explanation: Explanation, row: int = 0, most: int = 3) -> s
         if abs(contributions[at]) >= least:
             value = value_text(schema, at, explanation.x[row, at])
             side = sides.setdefault("raised" if contributions[at] > 0 else "lowered", [])
-            side.append(f"{_name(schema.columns[at].title)} ({value})")
+            side.append(f"{column_name(schema, at)} ({value})")
     if not sides:
         return "No field moves this patient's risk noticeably from the average."
     clauses = (f"{verb} most by {joined(names[:most])}" for verb, names in sides.items())
@@ -96,7 +90,7 @@ def importance_sentence(explanation: Explanation, model_title: str) -> str:
     if not len(ranking):
         return f"{model_title} gives every patient the same risk, so no column has a say."
     leading = [at for at in ranking[:3] if importance[at] >= 0.1 * importance.max()]
-    titles = [_name(explanation.schema.columns[at].title) for at in leading]
+    titles = [column_name(explanation.schema, at) for at in leading]
     sentence = (
         f"{model_title} relies most on {joined(titles)}. On average, {titles[0]} moves a "
         f"patient's risk up or down by {100 * importance.max():.1f} percentage points"
@@ -110,17 +104,14 @@ def importance_sentence(explanation: Explanation, model_title: str) -> str:
 def dependence_sentence(explanation: Explanation, column: int, partner: int | None) -> str:
     """Where one column raises and lowers the risk most, in cells of several patients."""
     schema, cells = explanation.schema, trend(explanation, column, cells=5)
-    title = _name(schema.columns[column].title)
+    title = column_name(schema, column)
     if len(cells.means) < 2:
         return f"Too few patients differ in {title} to show a trend."
     if np.ptp(cells.means) < 2 * LEAST_REASON:
         return f"On average, the value of {title} makes almost no difference to the risk."
 
     def at(cell: int) -> str:
-        value = cells.values[cell]
-        exact = np.isnan(value) or (explanation.x[:, column] == value).sum() >= cells.counts[cell]
-        shown = value_text(schema, column, value if exact else float(f"{value:.2g}"))
-        return shown if exact else f"around {shown}"
+        return _span(schema, column, explanation.x[:, column], cells.lows[cell], cells.highs[cell])
 
     high, low = int(cells.means.argmax()), int(cells.means.argmin())
     sentence = (
@@ -129,20 +120,26 @@ def dependence_sentence(explanation: Explanation, column: int, partner: int | No
     )
     if partner is None:
         return f"{sentence} No other column clearly changes this."
-    return f"{sentence} Its effect varies most with {_name(schema.columns[partner].title)}."
+    return f"{sentence} Its effect varies most with {column_name(schema, partner)}."
 
 
 def precision_sentence(explanation: Explanation, rows: int) -> str:
     """Whom the plots show, of a table with that many rows, and the sampling error that is left."""
-    count = len(explanation)
-    who = f"all {rows:,}" if count == rows else f"a random {count:,} of {rows:,}"
     error = explanation.relative_error
     precision = (
         f"The remaining sampling error is about {max(error, 0.001):.1%} of the contributions' size."
         if error
         else "The contributions are exact."
     )
-    return f"From {who} patients; the average patient's risk is {explanation.base:.1%}. {precision}"
+    return (
+        f"From {whom(explanation, rows)} patients; the average patient's risk is "
+        f"{explanation.base:.1%}. {precision}"
+    )
+
+
+def whom(explanation: Explanation, rows: int) -> str:
+    count = len(explanation)
+    return f"all {rows:,}" if count == rows else f"a random {count:,} of {rows:,}"
 
 
 def consensus_sentence(importances: Importances) -> str:
@@ -159,6 +156,31 @@ def consensus_sentence(importances: Importances) -> str:
         f"The models agree most on {_name(importances.titles[votes.idxmax()])}: "
         f"{votes.max()} of {models} put it {among}."
     )
+
+
+def column_name(schema: Schema, column: int) -> str:
+    return _name(schema.columns[column].title)
+
+
+def _span(schema: Schema, column: int, values: Floats, low: float, high: float) -> str:
+    """Names exactly the patients whose value is from `low` to `high`, by round limits."""
+    if not low < high:
+        return value_text(schema, column, low)
+    below, above = values[values < low], values[values > high]
+    unit = f" {schema.columns[column].unit}".rstrip()
+    start = _round_limit(below.max(), low) if len(below) else None
+    end = _round_limit(high, above.min()) if len(above) else None
+    if start and end:
+        return f"from {start} to under {end}{unit}"
+    return f"{start}{unit} or more" if start else f"under {end}{unit}" if end else "known"
+
+
+def _round_limit(under: float, most: float) -> str:
+    """The number with the fewest digits that is above `under` and at most `most`."""
+    exact = Decimal(str(most))
+    steps = (Decimal(10) ** power for power in count(exact.adjusted() + 1, -1))
+    limits = ((exact / step).to_integral_value(ROUND_FLOOR) * step for step in steps)
+    return f"{next(limit for limit in limits if float(limit) > under).normalize() + 0:,f}"
 
 
 def _name(title: str) -> str:

@@ -7,13 +7,11 @@ import plotly.graph_objects as go
 
 from bccore.arrays import Floats
 from bccore.explanations.cohort import Importances
-from bccore.explanations.explanation import Explanation
+from bccore.explanations.explanation import Explanation, value_text
 from bccore.explanations.patterns import category_order, shades, swarm
-from bccore.explanations.wording import points, value_text
 from bccore.plots.explain import row_axis, short
 from bccore.plots.theme import ACCENT, LOW_TO_HIGH, NEUTRAL, literal, new_figure, translucent
 
-CONTRIBUTION_AXIS = "Contribution to the risk (percentage points)"
 ZERO_LINE = {"zeroline": True, "zerolinecolor": NEUTRAL, "zerolinewidth": 1}
 UNKNOWN_MARKER = {"color": NEUTRAL, "symbol": "circle-open"}
 SHOWN_COLUMNS = 15
@@ -46,11 +44,11 @@ def importance_figure(explanation: Explanation, most: int = SHOWN_COLUMNS) -> go
 
 def beeswarm(explanation: Explanation, most: int = SHOWN_COLUMNS) -> go.Figure:
     """A point for each patient in each column's row."""
-    shown = explanation.ranking[:most]
+    shown, factor = explanation.ranking[:most], explanation.scale.factor
     figure = _swarm_frame(explanation, most)
-    span = np.ptp(100 * explanation.contributions) if len(shown) else 0
+    span = np.ptp(factor * explanation.contributions) if len(shown) else 0
     for row, column in enumerate(shown):
-        x = 100 * explanation.contributions[:, column]
+        x = factor * explanation.contributions[:, column]
         _add_swarm(
             figure,
             x,
@@ -107,9 +105,9 @@ def importances_figure(importances: Importances, most: int = SHOWN_COLUMNS) -> g
 
 def patient_data(explanation: Explanation, *columns: int) -> np.ndarray:
     """For each patient: their row, the first column's contribution, and each column's value."""
-    first = columns[0]
+    first, scale = columns[0], explanation.scale
     effects = [
-        points(value) + (f" ± {100 * error:.1f}" if error >= 0.0005 else "")
+        scale.signed(value) + (f" ± {scale.factor * error:.1f}" if error >= scale.least else "")
         for value, error in zip(
             explanation.contributions[:, first], explanation.errors[:, first], strict=True
         )
@@ -127,7 +125,12 @@ def patient_hover(explanation: Explanation, *columns: int) -> str:
         f"{short(explanation.schema.columns[column].title)}: %{{customdata[{2 + at}]}}<br>"
         for at, column in enumerate(columns)
     )
-    return "".join(lines) + "Contribution: %{customdata[1]} points<extra></extra>"
+    unit = explanation.scale.short_unit
+    return "".join(lines) + f"Contribution: %{{customdata[1]}} {unit}<extra></extra>"
+
+
+def contribution_axis(explanation: Explanation) -> str:
+    return f"Contribution to {explanation.scale.total} ({explanation.scale.unit})"
 
 
 def shade_axis(title: str, tickvals: Any, ticktext: Any) -> dict[str, Any]:
@@ -150,7 +153,7 @@ def _swarm_frame(explanation: Explanation, most: int) -> go.Figure:
                 f'<span style="color:{colours[1]}">{high}</span>)'
             )
         labels.append(label)
-    figure = new_figure(CONTRIBUTION_AXIS, height=_height(len(labels)))
+    figure = new_figure(contribution_axis(explanation), height=_height(len(labels)))
     return figure.update_layout(
         xaxis=ZERO_LINE,
         yaxis=row_axis(labels),

@@ -7,14 +7,13 @@ import numpy as np
 import plotly.graph_objects as go
 
 from bccore.arrays import Floats
-from bccore.explanations.explanation import Explanation
+from bccore.explanations.explanation import Explanation, value_text
 from bccore.explanations.patterns import shades, strongest_partner, trend
-from bccore.explanations.wording import value_text
 from bccore.plots.explain import short
 from bccore.plots.explain_cohort import (
-    CONTRIBUTION_AXIS,
     UNKNOWN_MARKER,
     ZERO_LINE,
+    contribution_axis,
     patient_data,
     patient_hover,
     shade_axis,
@@ -85,10 +84,10 @@ def dependence_grid(explanation: Explanation, least: bool = False) -> go.Figure:
             "automargin": True,
             "zeroline": False,
         }
-        first = at % GRID_ACROSS == 0
+        side = f"Contribution ({explanation.scale.short_unit})" * (at % GRID_ACROSS == 0)
         layout[f"yaxis{suffix}"] = {
             **ZERO_LINE,
-            "title": {"text": "Contribution (points)" if first else "", "font": {"size": 13}},
+            "title": {"text": side, "font": {"size": 13}},
             "tickfont": {"size": 11},
             "automargin": True,
         }
@@ -97,7 +96,7 @@ def dependence_grid(explanation: Explanation, least: bool = False) -> go.Figure:
 
 def _frame(explanation: Explanation, column: int) -> go.Figure:
     title = explanation.schema.columns[column].title_with_unit
-    figure = new_figure(title, CONTRIBUTION_AXIS, height=380, hovermode="closest")
+    figure = new_figure(title, contribution_axis(explanation), height=380, hovermode="closest")
     return figure.update_yaxes(ZERO_LINE)
 
 
@@ -121,7 +120,7 @@ def _add_patients(
         if chosen.any():
             figure.add_scatter(
                 x=x[chosen],
-                y=100 * explanation.contributions[chosen, column],
+                y=explanation.scale.factor * explanation.contributions[chosen, column],
                 customdata=data[chosen],
                 mode="markers",
                 marker={"size": size, "opacity": 0.8, **marker},

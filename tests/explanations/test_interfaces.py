@@ -106,9 +106,34 @@ def test_each_tab_answers(workspace, monkeypatch, tab, words):
     assert sum("not what causes" in caption.value for caption in app.caption) == 1
 
 
+def test_the_trees_tab_offers_a_tree_model_and_draws_each_view(workspace, monkeypatch):
+    monkeypatch.setattr("bccore.ui.shell.open_page", lambda: workspace)
+    monkeypatch.setattr(workspace, "model_name", "logistic")
+    app = AppTest.from_file(APP_FOLDER / "pages/explain.py", default_timeout=300)
+
+    def redraw():
+        app.session_state["explain sections"] = "Inside the trees"
+        app.run()
+        assert not app.exception and not app.error
+
+    redraw()
+    assert "has none" in app.info[0].value
+    next(button for button in app.button if button.label == "Explain XGBoost").click()
+    redraw()
+    workspace.jobs["explain trees"][1].wait(300)
+    for view, words, charts in [
+        ("Contributions", "rely most on", 1),
+        ("Most important", "rely most on", 1),
+        ("Interactions", "strongest interaction", 2),
+    ]:
+        workspace.state["kept Tree view"] = view
+        redraw()
+        assert words in app.info[0].value and len(app.get("plotly_chart")) == charts
+
+
 @pytest.fixture(scope="module")
 def workspace():
-    workspace = Workspace(recipe=quick(models=("logistic", "naive-bayes")))
+    workspace = Workspace(recipe=quick(models=("logistic", "xgboost")))
     table = load_table(patients().drop(columns="months"))
     workspace.open_table(table, inspect_table(table, Roles(outcome="outcome", event=("dead",))))
     workspace.start_run()

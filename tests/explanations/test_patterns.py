@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -141,6 +142,25 @@ def test_degenerate_explanations_are_drawn_and_worded(value, rows, effect):
     assert all(figure.to_json() for figure in every_figure(found))
     assert "Too few" in wording.dependence_sentence(found, 0, strongest_partner(found, 0))
     assert ("same risk" in wording.importance_sentence(found, "SVM")) == (effect == 0)
+
+
+@given(st.integers(0, 1000), st.sampled_from([1, 0.001, -0.37, 12345]))
+def test_a_sentences_average_is_that_of_the_patients_it_names(seed, unit):
+    """Counts of nodes have a long tail, along which the contribution keeps changing."""
+    nodes = np.random.default_rng(seed).negative_binomial(1, 0.2, 300)
+    values, effects = unit * nodes, np.sqrt(nodes) / 10
+    found = made(np.tile(values[:, None], 4), np.tile(effects[:, None], 4))
+    sentence = wording.dependence_sentence(found, 1, None).replace("−", "-")
+    claims = re.findall(r"([-+]?[\d.]+) (?:percentage points )?when it is (.+?)[,.] ", sentence)
+    assert len(claims) == 2
+    for average, span in claims:
+        limits = [float(each.replace(",", "")) for each in re.findall(r"-?[\d,.]+", span)]
+        named = values >= limits[0] if span[0] == "f" or "more" in span else np.full(300, True)
+        if "under" in span:
+            named &= values < limits[-1]
+        elif "more" not in span:
+            named = np.isclose(values, limits[0])
+        assert 100 * effects[named].mean() == pytest.approx(float(average), abs=0.051)
 
 
 def test_a_patients_reasons():

@@ -8,11 +8,10 @@ from bccore.explanations.patterns import strongest_partner
 from bccore.explanations.wording import CONTRIBUTION, dependence_sentence, importance_sentence
 from bccore.plots.explain_cohort import beeswarm, importance_figure
 from bccore.plots.explain_dependence import GRID_PLOTS, dependence, dependence_grid
-from bccore.ui.explain.subject import Subject
+from bccore.ui.explain.subject import CLICK, Subject
 from bccore.ui.kept import kept
 from bccore.ui.widgets import answer, caption, chart, part, say, table
 
-_CLICK = "Click a point to open that patient."
 _SIZE = "Average size (points)"
 _MOST, _LEAST = f"The {GRID_PLOTS} most important", f"The {GRID_PLOTS} least important"
 
@@ -40,7 +39,7 @@ def importance(subject: Subject) -> None:
 def every_patient(subject: Subject) -> None:
     say(
         "Each point is one patient. Right of the line, their value raises their risk; left of it, "
-        f"it lowers it. Hollow points are unknown values. {_CLICK}"
+        f"it lowers it. Hollow points are unknown values. {CLICK}"
     )
     subject.live(
         lambda explanation: subject.patients_chart(
@@ -78,7 +77,7 @@ def one_column(subject: Subject) -> None:
         answer(dependence_sentence(explanation, column, partner))
         figure = dependence(explanation, column, positions.get(colour, partner))
         subject.patients_chart(figure, "One column's contribution against its value")
-        caption(f"Each point is one patient. {_CLICK}")
+        caption(f"Each point is one patient. {CLICK}")
 
     subject.live(draw)
 
@@ -97,7 +96,7 @@ def grids(subject: Subject) -> None:
         caption(
             "Each plot has its own scale. Colour shows the column that interacts most, from low "
             "values or low-risk categories (blue) to high ones (orange). "
-            f"{_CLICK}{left_out}"
+            f"{CLICK}{left_out}"
         )
 
     subject.live(draw)

@@ -18,6 +18,7 @@ from bccore.ui.shell import go_to
 from bccore.ui.widgets import caption, chart, follow
 from bccore.validation.comparison import Comparison
 
+CLICK = "Click a point to open that patient."
 FIRST_WAIT_SECONDS = 0.3
 MOST_SHOWN_COLUMNS = 50
 
