@@ -44,7 +44,7 @@ LOG_ODDS = Scale("the trees' output", "log-odds", "log-odds", factor=1, decimals
 
 @dataclass(frozen=True, eq=False)
 class Explanation:
-    """For each row, `base` plus its contributions is its risk, from 0 to 1 unless `scale` differs."""
+    """For each row, `base` plus its contributions is its risk: 0 to 1, or as `scale` says."""
 
     schema: Schema
     x: Floats  # the rows, encoded by the schema

@@ -7,9 +7,9 @@ import numpy as np
 import plotly.graph_objects as go
 
 from bccore.explanations import wording
-from bccore.explanations.explanation import Explanation
+from bccore.explanations.explanation import Explanation, value_text
 from bccore.explanations.lime import LocalFit
-from bccore.explanations.wording import points, risk_text, value_text
+from bccore.explanations.wording import points, risk_text
 from bccore.plots.theme import EVENT, NEUTRAL, NO_EVENT, literal, new_figure
 
 ROW_HEIGHT = 28
