@@ -102,7 +102,7 @@ def explain_trees(model: Model, part: TreePart, x: Floats) -> Steps[TreeExplanat
     library("shap")
     yield Progress(0.2, "Working out each patient's contributions")
     preparation = model.pipeline.preparation
-    z, sources = preparation.apply(x).astype(np.float32), preparation.sources
+    z, sources = preparation.apply(x), preparation.sources
     explainers = [_Explainer(scorer) for scorer in part.scorers]
 
     by_input = np.mean([each.values(z) for each in explainers], axis=0)
@@ -145,11 +145,11 @@ class _Explainer:
     def values(self, z: Floats) -> Floats:
         with self._guard():
             # The sums are checked afterwards, against bccore's own output.
-            return self._shap.shap_values(z, check_additivity=False).astype(float)
+            return self._shap.shap_values(z.astype(np.float32), check_additivity=False).astype(float)
 
     def pairs(self, z: Floats) -> Floats:
         with self._guard():
-            return self._shap.shap_interaction_values(z).astype(float)
+            return self._shap.shap_interaction_values(z.astype(np.float32)).astype(float)
 
 
 def _output(scorer: Trees | SymmetricTrees, z: Floats) -> Floats:
