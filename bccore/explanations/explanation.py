@@ -34,7 +34,8 @@ class Scale:
         return f"{self.factor * value:+.{self.decimals}f}".replace("-", "−")
 
     def size(self, value: float) -> str:
-        return f"{float(f'{self.factor * value:.2g}'):g} {self.unit}"
+        digits = np.format_float_positional(self.factor * value, 2, unique=False, fractional=False)
+        return f"{digits.rstrip('.')} {self.unit}"
 
 
 RISK = Scale("the risk", "percentage points", "points", factor=100, decimals=1)

@@ -39,7 +39,7 @@ class TreePart:
 
 @dataclass(frozen=True, eq=False)
 class TreeExplanation(Explanation):
-    """`interactions` is rows x columns x columns, or None for a model that is too wide.
+    """`interactions` is rows x columns x columns, or None if unasked for or too many.
 
     A pair's interaction is halved between its two places, and the diagonal has what each column
     does alone, so that a column's line adds up to its contribution.
@@ -92,11 +92,12 @@ def tree_parts(model: Model) -> dict[str, TreePart]:
     return parts
 
 
-def explain_trees(model: Model, part: TreePart, x: Floats) -> Steps[TreeExplanation]:
+def explain_trees(
+    model: Model, part: TreePart, x: Floats, interactions: bool = True
+) -> Steps[TreeExplanation]:
     """Path-dependent TreeSHAP (Lundberg et al. 2020) of rows encoded by the model's schema.
 
-    A category's indicators are summed. The contributions come first, and the interactions with the
-    last step.
+    A category's indicators are summed. Interactions take many times as long as the rest.
     """
     yield Progress(0.0, "Loading the shap library, which is slow the first time")
     library("shap")
@@ -114,17 +115,17 @@ def explain_trees(model: Model, part: TreePart, x: Floats) -> Steps[TreeExplanat
     errors = np.zeros_like(contributions)
     found = TreeExplanation(model.schema, x, base, outputs, contributions, errors, part.scale)
 
-    if len(sources) <= MOST_PAIRED_INPUTS:
+    if interactions and len(sources) <= MOST_PAIRED_INPUTS:
         blocks = []
         for at in range(0, len(z), BLOCK_ROWS):
-            yield Progress(0.3 + 0.7 * at / len(z), "Working out how columns interact", found)
+            yield Progress(0.3 + 0.7 * at / len(z), "Working out how columns interact")
             pairs = np.mean([each.pairs(z[at : at + BLOCK_ROWS]) for each in explainers], axis=0)
             for _ in range(2):
                 pairs = _by_column(pairs, sources, x.shape[1]).swapaxes(1, 2)
             blocks.append(part.slope * pairs)
-        interactions = np.concatenate(blocks)
-        _check_sum(interactions.sum(axis=2), contributions)
-        found = replace(found, interactions=interactions)
+        paired = np.concatenate(blocks)
+        _check_sum(paired.sum(axis=2), contributions)
+        found = replace(found, interactions=paired)
     yield Progress(1.0, "Done", found)
 
 
@@ -145,7 +146,9 @@ class _Explainer:
     def values(self, z: Floats) -> Floats:
         with self._guard():
             # The sums are checked afterwards, against bccore's own output.
-            return self._shap.shap_values(z.astype(np.float32), check_additivity=False).astype(float)
+            return self._shap.shap_values(z.astype(np.float32), check_additivity=False).astype(
+                float
+            )
 
     def pairs(self, z: Floats) -> Floats:
         with self._guard():

@@ -120,13 +120,15 @@ def test_the_trees_tab_offers_a_tree_model_and_draws_each_view(workspace, monkey
     assert "has none" in app.info[0].value
     next(button for button in app.button if button.label == "Explain XGBoost").click()
     redraw()
-    workspace.jobs["explain trees"][1].wait(300)
     for view, words, charts in [
         ("Contributions", "rely most on", 1),
         ("Most important", "rely most on", 1),
         ("Interactions", "strongest interaction", 2),
     ]:
         workspace.state["kept Tree view"] = view
+        redraw()
+        for _, job in workspace.jobs.values():
+            job.wait(300)
         redraw()
         assert words in app.info[0].value and len(app.get("plotly_chart")) == charts
 

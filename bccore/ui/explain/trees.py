@@ -38,18 +38,19 @@ def inside_trees(subject: Subject) -> None:
             required=True,
             label_visibility="collapsed",
         )
+    paired = view == _PAIRS
     job = workspace.job(
-        "explain trees",
+        "explain pairs" if paired else "explain trees",
         (model, name),
-        lambda: explain_trees(model, parts[name], sampled_values(data, model)),
+        lambda: explain_trees(model, parts[name], sampled_values(data, model), paired),
     )
 
     def draw() -> None:
         progress_bar(job)
-        found = job.latest.result if job.latest and not job.error else None
-        if found is None or (view == _PAIRS and job.running):
+        found = job.latest.result if job.latest else None
+        if found is None:
             return
-        if view == _PAIRS:
+        if paired:
             _pairs(subject, found)
         else:
             _contributions(subject, found, view)
