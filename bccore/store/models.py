@@ -16,6 +16,7 @@ from bccore.errors import BccoreError
 from bccore.models.catalogue import CATALOGUE
 from bccore.models.model import Model
 from bccore.patients.scoring import score_rows, without_rare_names
+from bccore.store import schema as stored
 from bccore.store.codec import LaterRelease, Reader, Writer, checksum
 
 FORMAT = 1
@@ -44,8 +45,8 @@ def save_model(model: Model, accept_rows: bool = False) -> bytes:
         )
     writer = Writer()
     tree = {
-        "model": writer.write(_anonymous(model), Model),
-        "check": writer.write(_check_risks(model), Floats),
+        "model": writer.write(_anonymous(model)),
+        "check": writer.write(_check_risks(model), stored.FloatArray),
     }
     parts = {TREE: msgspec.json.encode(tree), **writer.parts}
     _check_size(sum(map(len, parts.values())), len(parts[TREE]))
@@ -69,7 +70,7 @@ def load_model(source: Path | str | bytes) -> Model:
             tree, reader = msgspec.json.decode(parts[TREE]), Reader(parts)
             model = _built(tree["model"], reader)
             with np.errstate(all="ignore"):
-                risks, expected = _check_risks(model), reader.read(tree["check"], Floats)
+                risks, expected = _check_risks(model), reader.read(tree["check"], stored.FloatArray)
                 same = np.allclose(risks, expected, rtol=0, atol=TOLERANCE)
         except (BccoreError, ImportError, MemoryError):
             raise
@@ -144,7 +145,7 @@ def _unpack(file: io.BufferedIOBase) -> dict[str, bytes]:
 
 def _built(tree: Any, reader: Reader) -> Model:
     try:
-        model = reader.read(tree, Model)
+        model = reader.read(tree, stored.Model)
     except LaterRelease:
         raise BccoreError(
             "This model file holds something that this bccore does not know.",

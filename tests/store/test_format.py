@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import MISSING, fields, is_dataclass
+from dataclasses import MISSING, fields, is_dataclass, make_dataclass
 from functools import cache
 from pathlib import Path
 
@@ -13,7 +13,7 @@ import pytest
 import bccore
 from bccore.data.columns import Column
 from bccore.models.recipe import Recipe
-from bccore.store.codec import TYPES
+from bccore.store.codec import IN_MEMORY
 from bccore.store.models import FORMAT, load_model
 from tests.patients.clinic import score
 from tests.store.keep_format import dated_clinic
@@ -50,7 +50,7 @@ def test_kept_files_use_every_stored_type_and_field():
     """Such a file would not open if one were renamed, or added without a default."""
     assert {path.parent.name for path in KEPT} == {f"format{n + 1}" for n in range(FORMAT)}
     used = set_fields(tuple(map(opened, KEPT)), defaultdict(set))
-    assert used.keys() == set(TYPES.values())
+    assert used.keys() == set(IN_MEMORY.values())
     # Every file names all of the recipe's fields, and they play no part in a risk.
     for kind in used.keys() - {Recipe}:
         unused = {field.name for field in fields(kind)} - used[kind]
@@ -63,3 +63,19 @@ def test_a_kept_model_finds_its_follow_up_in_another_table():
     days = (table["death date"] - table["diagnosed"]).dt.days
     observed = bccore.validate(model, table).metrics.observed
     assert observed.labels.tolist() == (days <= 3 * 365.25).tolist()
+
+
+@pytest.mark.parametrize("form", IN_MEMORY, ids=lambda form: form.__name__)
+def test_a_class_has_its_stored_types_fields_in_their_order(form):
+    ours, theirs = [field.name for field in fields(IN_MEMORY[form])], form.__struct_fields__
+    assert len(ours) == len(theirs), "Add the field to store/schema.py, in the same place."
+    assert all(ours.index(name) == theirs.index(name) for name in set(ours) & set(theirs))
+
+
+def test_renaming_fields_in_memory_does_not_break_a_kept_file(monkeypatch):
+    path = FOLDER / "format1" / "cox.bccore"
+    origin = opened(path).origin
+    form = next(form for form, kind in IN_MEMORY.items() if kind is type(origin))
+    renamed = make_dataclass("Source", [f"its_{field.name}" for field in fields(origin)])
+    monkeypatch.setitem(IN_MEMORY, form, renamed)
+    assert load_model(path).origin.its_rows == origin.rows == 150
