@@ -19,11 +19,13 @@ from bccore.data.follow_up import event_times, follow_up_times, unusable_times
 from bccore.data.outcome import DATED, Observed, Outcome, statuses
 from bccore.data.roles import Roles
 from bccore.errors import BccoreError, Finding
+from bccore.files.numbers import looks_like_number
 from bccore.files.table import Table
 from bccore.phrases import listing
 
 FEWEST_IN_A_CLASS = 10
 _UNKNOWN_CODES = frozenset(["9", "99", "999", "9999", "-1", "-9", "-99", "-999"])
+_ANSWERS = frozenset(["yes", "no", "y", "n", "true", "false"])
 _SEVERITIES = ("serious", "warning", "note")
 
 
@@ -73,12 +75,12 @@ def inspect_described(table: Table, described: Described, roles: Roles) -> Inspe
             problem=choice.as_error(),
         )
 
-    observed, usable, left_out = observe(described.frame, choice)
+    observed, usable, left_out = observe(described.frame, choice, table.unreadable)
     if observed.event.any() and not observed.event.all():
         if roles.horizon is None and not (observed.known & ~observed.labels).any():
             # A cohort's columns, but shorter follow-up than its usual horizon: ask for one.
             choice = replace(choice, time=None, horizon=None, time_unit="")
-            observed, usable, left_out = observe(described.frame, choice)
+            observed, usable, left_out = observe(described.frame, choice, table.unreadable)
         observed.check_horizon()
     findings += [
         Handled("rows-left-out", "warning", None, f"Rows left out because {why}: {count:,}.")
@@ -106,7 +108,7 @@ def inspect_described(table: Table, described: Described, roles: Roles) -> Inspe
         choice,
         result.observed,
         ordered,
-        (*left_out, *result.left_out),
+        (*table.skipped, *left_out, *result.left_out),
         described.population,
         table.source_rows[usable][result.rows],
     )
@@ -124,10 +126,19 @@ def inspect_described(table: Table, described: Described, roles: Roles) -> Inspe
     )
 
 
-def observe(frame: pd.DataFrame, outcome: Outcome) -> tuple[Observed, Bools, list[tuple[str, int]]]:
+def observe(
+    frame: pd.DataFrame, outcome: Outcome, unreadable: Mapping[str, Bools]
+) -> tuple[Observed, Bools, list[tuple[str, int]]]:
     """The outcome of the rows that have one, which rows those are, and why the others have none."""
     status = statuses(frame[outcome.column])
-    faults = {f"'{outcome.column}' is missing": status.isna().to_numpy()}
+    lost = {outcome.column: _stray_answers(status, outcome.event)}
+    for name in (outcome.column, *outcome.times):
+        if name in unreadable:
+            lost[name] = unreadable[name] | lost.get(name, False)
+    if outcome.time in lost and outcome.time != outcome.column:  # needless beside the event's own
+        lost[outcome.time] &= np.isnan(follow_up_times(frame, outcome))
+    faults = {f"'{name}' cannot be read": rows for name, rows in lost.items()}
+    faults[f"'{outcome.column}' is missing"] = status.isna().to_numpy()
     unknown = _UNKNOWN_CODES.intersection(status.cat.categories).difference(outcome.event)
     if len(status.cat.categories) - len(unknown) == 2:
         for code in sorted(unknown):
@@ -153,6 +164,16 @@ def observe(frame: pd.DataFrame, outcome: Outcome) -> tuple[Observed, Bools, lis
     if not usable.any():
         raise BccoreError(f"No row has both '{outcome.column}' and a follow-up time of 0 or more.")
     return observed.take(usable), usable, left_out
+
+
+def _stray_answers(status: pd.Series, event: Sequence[str]) -> Bools:
+    """A word among codes, or "yes?" beside yes and no, does not say that nothing happened."""
+    labels = list(status.cat.categories)
+    answers = [label for label in labels if label.casefold() in _ANSWERS or label.isdecimal()]
+    if len(answers) < 2 or set(answers).isdisjoint(event):
+        return np.zeros(len(status), dtype=bool)
+    strays = [x for x in labels if x not in (*answers, *event) and not looks_like_number(x)]
+    return status.isin(strays).to_numpy()
 
 
 def _on_follow_up(outcome: Outcome, frame: pd.DataFrame, observed: Observed) -> Iterator[Finding]:

@@ -106,7 +106,8 @@ def read_supplied(
     columns = [name if name in frame else find_column(name, names) for name in columns]
     risks = {name: as_risks(frame[name], percent) for name in columns}
     outcome = _outcome(described, roles)
-    observed, usable, left_out = observe(frame, outcome)
+    observed, usable, left_out = observe(frame, outcome, table.unreadable)
+    left_out[:0] = table.skipped
     rows, complete = np.flatnonzero(usable), np.ones(len(observed), dtype=bool)
     for name, risk in risks.items():
         missing = complete & np.isnan(risk[rows])

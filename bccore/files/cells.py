@@ -15,6 +15,10 @@ from bccore.files.words import cell_text, tidy
 Row = Sequence[str]
 Recognise = Callable[[Row], int]  # how many of the expected column names a row holds
 
+# Why a row is not used. Each completes "left out because".
+MISALIGNED = "the row does not have one cell for each column"
+MARGIN = "the row is a total, a note or a heading"
+
 
 @dataclass(frozen=True, eq=False)
 class Cells:
@@ -24,7 +28,9 @@ class Cells:
     columns: Sequence[pa.ChunkedArray]
     labels: Mapping[int, str] = field(default_factory=dict)  # by position
     levels: Mapping[int, Mapping[str, str]] = field(default_factory=dict)  # code -> category
-    shifted: tuple[int, ...] = ()  # rows whose cells have slid into the wrong columns
+    refused: Mapping[int, str] = field(default_factory=dict)  # row -> why it is no patient's
+    skipped: tuple[str, ...] = ()  # the same, for each row that was taken out of the columns
+    annotations: tuple[str, ...] = ()  # see `Table`
     findings: tuple[Finding, ...] = ()
     read_as: ReadOptions = field(default_factory=ReadOptions)
     sheets: tuple[str, ...] = ()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from datetime import date
 from typing import NamedTuple
 
 import numpy as np
@@ -44,8 +45,9 @@ _TIME = (
     r"(?:[T,: ]+(?P<hour>\d\d?)[:.](?P<minutes>\d\d(?::\d\d(?:\.\d+)?)?) ?(?P<half>[ap]m)?"
     r" ?(?P<zone>Z|UTC|[+-]\d\d(?::?\d\d)?)?)?"
 )
+_NOTE = r"(?: ?\([^()?]*\))?"  # as in 23/06/2019 (bone)
 _FORMS = tuple(
-    re.compile(_WEEKDAY + form + _TIME, re.IGNORECASE | re.ASCII)
+    re.compile(_WEEKDAY + form + _TIME + _NOTE, re.IGNORECASE | re.ASCII)
     for form in (
         rf"(?P<year>{_YEAR})[-/.年] ?(?P<month>\d\d?|{_MONTH})[-/.月] ?(?P<day>\d\d?)[.日]?",
         rf"(?P<day>\d\d?)(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<year>{_YEAR}|\d\d)",
@@ -122,11 +124,23 @@ def parse_dates(name: str, texts: Sequence[str], file: Cells) -> tuple[Dates, Do
 
     for part in either_way.values() if month_first > day_first else ():
         part["day"], part["month"] = part["month"], part["day"]
-    last_year = 2014 if names.says_birth(names.words(name)) else 2034
+    last_year = date.today().year + 10
+    short = {at: int(part["year"]) for at, part in parts.items() if len(part["year"]) == 2}
+    if short and names.says_birth(names.words(name)):
+        last_year = _last_birth_year(short.values())
+        sentence = f"the years of {{}} have two digits. The latest was taken to be {last_year}."
+        doubt = doubt or Doubt(np.isin(range(len(texts)), list(short)), "note", sentence)
     for at, part in parts.items():
         written[at] = _iso(part, last_year)
     dates = pd.to_datetime(written, format="ISO8601", errors="coerce", utc=True)
     return dates.tz_localize(None).as_unit("us").to_numpy(), doubt
+
+
+def _last_birth_year(short: Iterable[int]) -> int:
+    """Two-digit years lie as close together as they can, and none in the future."""
+    years = np.unique(list(short))
+    last = int(years[np.argmax(np.diff(years, append=years[0] + 100))])
+    return last + (2000 if 2000 + last <= date.today().year else 1900)
 
 
 def _orders_in(file: Cells) -> list[int]:

@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from bccore.errors import BccoreError, Finding
-from bccore.files.cells import Cells, Recognise, Row, text_column
+from bccore.files.cells import MISALIGNED, Cells, Recognise, Row, text_column
 from bccore.files.layout import SAMPLE_ROWS, find_layout, is_value
 from bccore.files.limits import MAX_ROWS, check_shape
 from bccore.files.table import ReadOptions
@@ -25,7 +25,6 @@ _ENCODINGS = (
     *("cp1252", "cp1254", "cp1251", "gb18030", "cp932"),
 )
 _WORDS_ONLY = bytes.maketrans(b"0123456789.,;\t\r", b"\n" * 15)
-_SEPARATORS = (",", ";", "\t", "|", " ")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _ANY_SEPARATOR = re.compile("[,;\t|]")
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
@@ -73,15 +72,18 @@ def read_delimited(
         return read_delimited(unpadded, encoding, options, recognise)
     header, first = list(layout.header), [row for row in sample[layout.start :] if any(row)]
     width = _usual_width(first) or len(header)
-    if header and header[-1] and width == len(header) + 1 and _has_row_names(first, width):
-        header.insert(0, "")
-
     body = pa.py_buffer(data)[ends[layout.start - 1] if layout.start else 0 :]
+    if header and header[-1] and width == len(header) + 1:
+        # Between commas, the extra cell may as well be half of a decimal, unless R quoted it.
+        quoted = data.startswith(b'"') and body[:1].to_pybytes() == b'"'
+        if _has_row_names(first, width, quoted or separator != ",", strict=bool(recognise)):
+            header.insert(0, "row name")
+
     columns, lengths = _columns(body, separator, width)
     if b'"' in data:
         _check_quotes(columns, separator, width)
-    expected = len(header) or width
-    shifted = _shifted(columns, expected)
+    names = header or [""] * width
+    refused = _misaligned(columns, lengths, names) if recognise else _shifted(columns, len(names))
     columns += [pa.chunked_array([pa.nulls(len(lengths), pa.string())])] * (
         len(header) - len(columns)
     )
@@ -89,9 +91,9 @@ def read_delimited(
     if not (options.encoding or encoding.startswith("utf")):
         message = f"The text was read as {encoding}. If letters look wrong, set the encoding."
         findings += (Finding("guessed-encoding", "note", None, message),)
-    if len(short := np.flatnonzero(lengths < min(width, expected))):
+    if len(short := np.flatnonzero(lengths < min(width, len(names)))):
         short = short[columns[1].take(short).is_valid().to_numpy()]  # not titles or notes
-    if len(short):
+    if len(short) and not recognise:
         message = (
             f"Found {counted(len(short), 'row')} with too few cells, the first at data row "
             f"{short[0] + 1:,}. The last columns were read as missing there: check that no cell "
@@ -101,7 +103,8 @@ def read_delimited(
     return Cells(
         header + [""] * (len(columns) - len(header)),
         columns,
-        shifted=shifted,
+        refused=dict.fromkeys(refused, MISALIGNED),
+        skipped=layout.skipped,
         findings=findings,
         read_as=ReadOptions(encoding=encoding, separator=separator, header_row=layout.header_row),
     )
@@ -143,10 +146,6 @@ def _usual_width(rows: Sequence[Row]) -> int:
 
 
 def _separator(data: bytes, chosen: str | None, recognise: Recognise | None) -> str:
-    """The separator that finds the known names, or else the most regular rows of clean cells.
-
-    csv.Sniffer, CleverCSV and DuckDB each chose wrongly for some of the tests' ordinary tables.
-    """
     if chosen:
         chosen = _SEPARATOR_NAMES.get(chosen.lower(), chosen)
         if len(chosen.encode()) > 1 or chosen in '"\r\n\0':
@@ -155,34 +154,28 @@ def _separator(data: bytes, chosen: str | None, recognise: Recognise | None) -> 
             )
         return chosen
 
-    def score(separator: str) -> tuple[int, float, int]:
-        rows = [row for row in _sample(data, separator, SAMPLE_ROWS)[0] if any(row)]
-        counts = list(map(recognise, rows)) if recognise else []
-        known = max(counts, default=0)
-        names = rows[counts.index(known)] if known else []
-        if len(names) == 1 and not _ANY_SEPARATOR.search(names[0]):
-            return known, float(_usual_width(rows) == 1), 0  # one column, perhaps of 2,5
-        rows = [row for row in rows if not row[0].startswith("#")] or rows
-        width = _usual_width(rows)
-        regular = sum((len(row) == width) + (len(row) > 1) for row in rows) / max(2 * len(rows), 1)
-        if width < 2 or regular < (0.9 if separator == " " else 0.2):
-            return known, 0, 0
-        cells = [cell for row in rows for cell in row[:30]]
-        clean = sum(not _ANY_SEPARATOR.search(cell) or is_value(cell.strip()) for cell in cells)
-        weight = 0.5 if separator == " " else 1
-        return known, weight * regular * (0.05 + clean / len(cells)), width
+    from clevercsv import Detector
 
-    start = data[:_SAMPLE_BYTES]
-    return max((s for s in _SEPARATORS if s in ",;" or s.encode() in start), key=score)
+    lines = (line[0].decode().strip(" \r\n")[:1000] for line in _LINE.finditer(data))
+    sample = list(islice((line for line in lines if line and not line.startswith("# ")), 30))
+    if recognise and sample and not _ANY_SEPARATOR.search(sample[0]) and recognise(sample[:1]):
+        return ";"  # a model's only column, perhaps of 2,5
+    # A space is a separator only where most lines have no other, and are no prose.
+    bare = (re.sub(r'"[^"]*"', "x", line) for line in sample)
+    widths = Counter(len(line.split()) for line in bare if not _ANY_SEPARATOR.search(line))
+    is_spaced = max(widths.values(), default=0) >= 0.7 * len(sample)
+    dialect = Detector().detect("\n".join(sample), delimiters=list(",;\t|" + " " * is_spaced))
+    return (dialect and dialect.delimiter) or ","
 
 
-def _has_row_names(rows: Sequence[Row], width: int) -> bool:
+def _has_row_names(rows: Sequence[Row], width: int, as_r_writes: bool, strict: bool) -> bool:
     """R's write.table gives each row one cell more than the header: its name."""
     names = [row[0] for row in rows if len(row) == width]
     if not any(row[-1].strip() for row in rows) or not len(set(names)) == len(rows) > 1:
         return False
     numbers = [int(name) for name in names if name.isdecimal()]
-    return numbers == sorted(numbers) and (bool(numbers) or not any(map(is_value, names)))
+    named = bool(numbers) or not any(map(is_value, names))
+    return named and (as_r_writes or (not strict and numbers == sorted(numbers)))
 
 
 def _columns(
@@ -270,10 +263,19 @@ def _check_quotes(columns: Sequence[pa.ChunkedArray], separator: str, width: int
                 )
 
 
-def _shifted(columns: Sequence[pa.ChunkedArray], width: int) -> tuple[int, ...]:
+def _misaligned(columns: Sequence[pa.ChunkedArray], lengths: np.ndarray, header: Row) -> list[int]:
+    """In a file of patients, each row of another length than the header's, but for padding."""
+    named = max((i for i, name in enumerate(header, 1) if name.strip()), default=len(header))
+    wrong = (lengths < named) | (lengths > len(header))
+    if wrong.all() and len(set(lengths)) == 1 and lengths[0] > len(header):
+        wrong = pc.coalesce(*columns[len(header) :]).is_valid().to_numpy()
+    return list(map(int, np.flatnonzero(wrong)))
+
+
+def _shifted(columns: Sequence[pa.ChunkedArray], width: int) -> list[int]:
     """Long rows that end with a value of the last column, not with a note in the margin."""
     if len(columns) <= width:
-        return ()
+        return []
     ends = pc.utf8_trim_whitespace(pc.coalesce(*columns[: width - 1 : -1])).fill_null("")
     long = pc.not_equal(ends, "")
     rows = np.flatnonzero(long)
@@ -288,8 +290,8 @@ def _shifted(columns: Sequence[pa.ChunkedArray], width: int) -> tuple[int, ...]:
     numeric = sum(map(is_value, usual)) > len(usual) / 2
     # Beside free text or an empty column, a note cannot be told from a value.
     unknowable = not numeric and not 0 < len(usual) <= len(last) / 2
-    return tuple(
+    return [
         row
         for row, end in zip(rows.tolist(), ends.filter(long).to_pylist(), strict=True)
         if unknowable or end in usual or (numeric and is_value(end))
-    )
+    ]

@@ -1,5 +1,6 @@
 """Tables as CSV or Excel bytes, in which users' text never becomes a formula or a link."""
 
+import codecs
 import io
 import re
 from datetime import date
@@ -13,8 +14,11 @@ from bccore.errors import BccoreError
 
 # What a spreadsheet would evaluate, but for negative numbers and bare signs such as "++".
 _FORMULA = r"\s*[=+@＝＋＠－-]"
-_HARMLESS = r"\s*(?:[+-]?[\d.,]+(?:[eE][+-]?\d+)?%?|[+-]+)\s*"
-_PLAIN = r'(?:-?[\d.]+|\w[^",\r\n]*)'  # most cells, which one pass shows to need no escaping
+_FIGURE = r"[+-]?[\d.,]+(?:[eE][+-]?\d+)?%?"
+_HARMLESS = rf"\s*(?:{_FIGURE}(?: \((?:[-+−–\d.,% ]|to)+\))?|[+-]+)\s*"  # also -0.1 (-0.3 to 0.1)
+# Where Excel separates by semicolons it ignores our quotes, so ; or a line end starts a cell.
+_INNER_FORMULA = r'([;\n])([ \t"]*[=+@＝＋＠－-])'
+_PLAIN = r'(?:-?[\d.]+|\w[^",;\r\n]*)'  # most cells, which one pass shows to need no escaping
 # Text that a number would give back unchanged: no 007, and no more digits than Excel keeps.
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?", re.ASCII)
 _CSV_ROWS_AT_ONCE = 100_000
@@ -40,6 +44,11 @@ def to_csv(frame: pd.DataFrame) -> bytes:
     return "\n".join([*parts, ""]).encode()
 
 
+def to_download(frame: pd.DataFrame) -> bytes:
+    """CSV with the byte-order mark by which Excel knows UTF-8. A pipe should not get one."""
+    return codecs.BOM_UTF8 + to_csv(frame)
+
+
 def _fields(values: pd.Series) -> pa.Array:
     """Numbers in the fewest digits that give them back, and text quoted where it must be."""
     if values.dtype.kind in "iuf":
@@ -53,7 +62,7 @@ def _fields(values: pd.Series) -> pa.Array:
 def _escaped(values: pd.Series) -> pd.Series:
     text = values.str.replace("\r\n?", "\n", regex=True)
     formula = text.str.match(_FORMULA) & ~text.str.fullmatch(_HARMLESS)
-    text = text.mask(formula, "'" + text)
+    text = text.mask(formula, "'" + text).str.replace(_INNER_FORMULA, r"\1'\2", regex=True)
     return text.mask(text.str.contains('[",\n]'), '"' + text.str.replace('"', '""') + '"')
 
 

@@ -1,4 +1,4 @@
-"""Sources whose columns are already typed: frames, Parquet, SPSS, Stata, SAS and ARFF."""
+"""Sources whose columns are already typed: frames, Parquet, SPSS, Stata and SAS."""
 
 import re
 from dataclasses import replace
@@ -13,6 +13,12 @@ from bccore.files.limits import check_bytes, check_shape
 from bccore.files.words import cell_text
 
 EXACT_INTEGERS = 2**53  # above this, two identifiers can share one float
+# Stata's and SAS's date formats, by the unit counted since 1960. pyreadstat knows only some.
+_DATE_FORMATS = {
+    "ms": r"%-?tc",
+    "s": r"(?:[be]|is)8601d[tnzx]|datetime|dateampm|mdyampm|dt|nldatm|eurdfdt",
+    "D": r"%-?t?d|(?:[be]|is)8601da|(?:nl)?date|word|week|ddmm|mmdd|yym|mmyy|monyy|yyq|jul|eurdf",
+}
 
 
 def with_index(frame: pd.DataFrame) -> pd.DataFrame:
@@ -68,7 +74,13 @@ def read_statistical(data: bytes, extension: str, encoding: str | None) -> Cells
     read = getattr(pyreadstat, f"read_{extension}")
     _, about = read(BytesIO(data), metadataonly=True, encoding=encoding)
     check_shape(about.number_rows or 0, about.number_columns)
-    frame, about = read(BytesIO(data), encoding=encoding)
+    frame, about = read(
+        BytesIO(data), encoding=encoding, disable_datetime_conversion=extension != "sav"
+    )
+    for name, shown in about.original_variable_types.items():
+        units = [unit for unit, form in _DATE_FORMATS.items() if re.match(form, shown or "", re.I)]
+        if units and frame[name].dtype.kind in "iuf":
+            frame[name] = pd.to_datetime(frame[name], unit=units[0], origin="1960", errors="coerce")
     labels, levels = about.column_names_to_labels, about.variable_value_labels
     return replace(
         read_frame(frame),
@@ -77,23 +89,5 @@ def read_statistical(data: bytes, extension: str, encoding: str | None) -> Cells
             i: {cell_text(code): label for code, label in levels[name].items()}
             for i, name in enumerate(frame)
             if name in levels
-        },
-    )
-
-
-def read_arff(data: bytes) -> Cells:
-    """Weka's format, from UTF-8. Nominal attributes are categories, in their declared order."""
-    import arff
-
-    # The parser knows no date attributes; as strings they are recognised like any other dates.
-    dates = re.compile(r"""^(\s*@attribute\s+(?:'.*?'|".*?"|\S+)\s+)date\b.*$""", re.I | re.M)
-    content = arff.loads(dates.sub(r"\1string", "\n".join(data.decode().splitlines())))
-    names = [name for name, _ in content["attributes"]]
-    return replace(
-        read_frame(pd.DataFrame(content["data"], columns=names)),
-        levels={
-            position: {level: level for level in kind}
-            for position, (_, kind) in enumerate(content["attributes"])
-            if isinstance(kind, list)
         },
     )

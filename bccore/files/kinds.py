@@ -1,8 +1,10 @@
 """Deciding what a column holds, and converting it. Text is handled by distinct value."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -19,12 +21,19 @@ from bccore.files.numbers import (
     in_unit,
     is_convertible,
     looks_like_number,
+    plainly,
     unit_in_name,
     unit_key,
 )
 from bccore.files.table import Kind
 
 _NO_NUMBER = {"none", "nil", "nd", "n.d.", "inf", "-inf", "+inf", "infinity", "-infinity"}
+# In a column of dates, these say that there is none, and anything else hides one.
+_NO_DATE = re.compile(
+    r"|n[./]?a\.?|na[nt]|null|not applicable|no?|none|nil|never|alive|ned|false|[-–—0./: ]+"
+    r"|no (?:recurrence|relapse|event)",
+    re.IGNORECASE,
+)
 _CODES = 10  # a column with no more different whole numbers than this may be a list of codes
 _PROBE = 300  # distinct values that are looked at before all of them are parsed
 
@@ -34,6 +43,7 @@ class Typed:
     kind: Kind
     values: np.ndarray | pd.api.extensions.ExtensionArray
     findings: Sequence[Finding] = ()
+    lost: Bools | None = None  # the rows whose cell could not be read, if there are any
 
 
 @dataclass(eq=False)
@@ -56,6 +66,11 @@ class _Texts:
             cells = f"{words.counted(count, 'cell')} ({shown})"
             message = f'In "{self.name}", {sentence.format(cells)}'
             self.findings.append(Finding(code, severity, self.name, message))
+
+    def typed(self, kind: Kind, values: np.ndarray, lost: Bools) -> Typed:
+        """From a value for each text, and the texts that could not be read."""
+        rows = lost[self.codes] if lost.any() else None
+        return Typed(kind, values[self.codes], self.findings, rows)
 
     def probe(self) -> list[tuple[str, int]]:
         """The commonest texts and a spread of the rest, with the cells that each stands for."""
@@ -89,12 +104,18 @@ def type_column(
                 return Typed("number", values)
 
     texts, codes = distinct(column)
-    texts = list(map(words.tidy, texts))
-    if levels is not None:
-        texts, wanted = _labelled(texts, levels, wanted)
+    written = _Texts(name, list(map(words.tidy, texts)), codes)
+    if levels is None:
+        texts = written.texts if wanted == "text" else plainly(name, written.texts)
+        changed = [new != old for new, old in zip(texts, written.texts, strict=True)]
+        if any(changed):
+            sentence = f"{{}} became {words.examples(compress(texts, changed))}."
+            written.report("rewritten-cells", "note", np.array(changed), sentence)
+    else:
+        texts, wanted = _labelled(written, levels, wanted)
     signs = words.SIGNS if any(text.startswith("+") and len(text) < 4 for text in texts) else ()
-    texts = ["" if words.is_missing(text) and text not in signs else text for text in texts]
-    cells = _Texts(name, texts, codes)
+    known = ["" if words.is_missing(text) and text not in signs else text for text in texts]
+    cells = _Texts(name, known, codes, list(written.findings))
     if not cells.present.any():
         return None
     probe = cells.probe() if wanted is None else []
@@ -103,11 +124,11 @@ def type_column(
     if wanted == "number" or numeric > total / 2:
         if typed := _as_numbers(cells, reader, forced=wanted == "number"):
             dated = wanted is None and dates.are_dates(name, np.asarray(typed.values))
-            return _as_dates(_Texts(name, texts, codes), reader.cells) if dated else typed
+            return _as_dates(written, texts, reader.cells) if dated else typed
     elif wanted == "date" or _mostly_dates(probe):
-        return _as_dates(cells, reader.cells)
+        return _as_dates(written, texts, reader.cells)
     if wanted == "text" or (wanted is None and _is_free_text(cells)):
-        strings = pd.array(pa.array(texts, mask=~cells.present).take(codes), dtype="str")
+        strings = pd.array(pa.array(known, mask=~cells.present).take(codes), dtype="str")
         return Typed("text", strings, cells.findings)
     return _as_categories(cells, list(levels.values()) if levels else [])
 
@@ -121,17 +142,19 @@ def _kind_of_numbers(name: str, column: pa.ChunkedArray, values: Floats) -> Kind
 
 
 def _labelled(
-    texts: list[str], levels: Mapping[str, str], wanted: Kind | None
+    cells: _Texts, levels: Mapping[str, str], wanted: Kind | None
 ) -> tuple[list[str], Kind | None]:
     """Codes as their labels. A scale with labels for its ends or for 999 stays a number."""
-    labels = [words.tidy(levels.get(text, text)) for text in texts]
-    real = [text for text, label in zip(texts, labels, strict=True) if not words.is_missing(label)]
+    special = [words.is_missing_code(text, levels) for text in cells.texts]
+    labels = [words.tidy(levels.get(text, text)) for text in cells.texts]
+    real = [text for text, x in zip(cells.texts, labels, strict=True) if not words.is_missing(x)]
     if wanted is None and sum(text in levels for text in real) > len(real) / 2:
         wanted = "category"
     if wanted in ("category", "text"):
         return labels, wanted
-    kept = set(real)
-    return [text if text in kept else "" for text in texts], wanted
+    sentence = "the file labels {} as something other than a measurement. They count as missing."
+    cells.report("labelled-codes", "note", np.array(special), sentence)
+    return ["" if no else text for text, no in zip(cells.texts, special, strict=True)], wanted
 
 
 def _as_numbers(cells: _Texts, reader: NumberReader, forced: bool) -> Typed | None:
@@ -161,7 +184,8 @@ def _as_numbers(cells: _Texts, reader: NumberReader, forced: bool) -> Typed | No
         unreadable,
         "{} could not be read as a number, and will count as missing.",
     )
-    return Typed("number", values[cells.codes], cells.findings)
+    absent = np.array([text.lower() in ("", "none", "nil") for text in cells.texts])
+    return cells.typed("number", values, np.isnan(values) & ~absent)
 
 
 def _is_number_column(cells: _Texts, values: Floats, censored: Bools, worded: Bools) -> bool:
@@ -223,6 +247,7 @@ def _in_another_unit(cells: _Texts, values: Floats, given: Bools, unit: str) -> 
 
 def _mostly_dates(probe: Sequence[tuple[str, int]]) -> bool:
     """Dates among ranges such as 0-2 are ranges that a spreadsheet damaged."""
+    probe = [(text, count) for text, count in probe if not _NO_DATE.fullmatch(text)]
     dated = sum(count for text, count in probe if dates.looks_like_date(text))
     ranges = any(
         words.RANGE.fullmatch(text) and not dates.looks_like_date(text) for text, _ in probe
@@ -231,18 +256,28 @@ def _mostly_dates(probe: Sequence[tuple[str, int]]) -> bool:
     return several or (dated > sum(count for _, count in probe) / 2 and not ranges)
 
 
-def _as_dates(cells: _Texts, file: Cells) -> Typed:
-    values, doubt = dates.parse_dates(cells.name, cells.texts, file)
-    numbers = pd.to_numeric([text.replace(",", ".") for text in cells.texts], errors="coerce")
+def _as_dates(cells: _Texts, texts: list[str], file: Cells) -> Typed:
+    values, doubt = dates.parse_dates(cells.name, texts, file)
+    numbers = pd.to_numeric([text.replace(",", ".") for text in texts], errors="coerce")
     counted = dates.dates_from_numbers(np.asarray(numbers, dtype=float))
     values = np.where(np.isnat(values), counted, values)
     sentence = "a date was read from the number in {}. To undo that, set its kind to number."
     cells.report("numbers-as-dates", "note", ~np.isnat(counted), sentence)
+    # "Unknown" among blanks hides a date, but the commonest word for missing is the file's blank.
+    gaps = np.flatnonzero(np.isnat(values))
+    lost = np.isnat(values)
+    lost[gaps] = [not _NO_DATE.fullmatch(texts[i].strip("[]")) for i in gaps]
+    if len(gaps) and words.is_missing(
+        texts[usual := gaps[np.bincount(cells.codes)[gaps].argmax()]]
+    ):
+        lost[usual] = False
     sentence = "{} could not be read as a date, and will count as missing."
-    cells.report("unreadable-cells", "warning", np.isnat(values), sentence)
+    cells.report("unreadable-cells", "warning", lost, sentence)
+    noted = ~np.isnat(values) & np.array([text.endswith(")") for text in texts])
+    cells.report("rewritten-cells", "note", noted, "the note after the date in {} was ignored.")
     if doubt:
         cells.report("ambiguous-dates", doubt.severity, doubt.cells, doubt.sentence)
-    return Typed("date", values[cells.codes], cells.findings)
+    return cells.typed("date", values, lost)
 
 
 def _is_free_text(cells: _Texts) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from bccore.errors import BccoreError, Finding
-from bccore.files.cells import Cells, Recognise, Row, distinct, rows_matching
+from bccore.files.cells import MARGIN, Cells, Recognise, Row, distinct, rows_matching
 from bccore.files.dates import looks_like_date
 from bccore.files.numbers import UNIT, looks_like_number
 from bccore.files.words import cell_text, counted, examples, is_missing, tidy
@@ -19,9 +19,12 @@ _SAMPLE_COLUMNS = 60  # from each side of a wide table
 _COMMENT = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$)|```|sep=")
 _SUMMARY = re.compile(
     r"((grand |sub)?total[se]?|sum|mean|average|median|sd|std|min|max|count|summe|gesamt|mittelwert"
-    r"|moyenne|promedio|toplam|ortalama)\b[ :.]*(\(.*\)|± ?sd)?",
+    r"|moyenne|promedio|toplam|ortalama|number(?= of)|n(?= ?=))\b"
+    r"( (no\.?|number|of|all|patient\w*|cases|subjects|participants|women|records|rows))*"
+    r"[ :.=]*((?<=[ :=])\d+|\(.*\)|± ?sd)?",
     re.IGNORECASE,
 )
+_GENE = re.compile(r"gene|probe|symbol|id_ref|feature", re.IGNORECASE)
 _FOOTNOTE = re.compile(r"[*†`]|# |(notes?|source|abbreviations?)\b|(\S+ +){3}", re.IGNORECASE)
 _ROW_COUNT = re.compile(r"\(?\d+ (rows|records)\b", re.IGNORECASE)
 
@@ -32,6 +35,10 @@ class Layout:
     header_row: int  # counted from 1
     start: int  # the first row of data, counted from 0
     findings: tuple[Finding, ...]
+
+    @property
+    def skipped(self) -> tuple[str, ...]:
+        return tuple(MARGIN for finding in self.findings if finding.code == "legend-row")
 
 
 def is_value(text: str) -> bool:
@@ -66,8 +73,8 @@ def find_layout(sample: Sequence[Row], chosen: int | None, recognise: Recognise 
         findings.append(Finding("no-header", "note", None, message))
     else:
         start = at + 1
-        for i in [i for i in filled if i > at][:4]:
-            if not _is_legend(rows[i], rows[i + 1 :], few_rows=bool(recognise)):
+        for i in [i for i in filled if i > at][: 0 if recognise else 4]:
+            if not _is_legend(rows[i], rows[i + 1 :]):
                 break
             start = i + 1
             message = (
@@ -158,6 +165,8 @@ def _is_header(row: Row, below: Sequence[Row]) -> bool:
     names = [cell for cell in row if cell]
     if len(names) > 2 and all(name == str(i) for i, name in enumerate(names[:_SAMPLE_COLUMNS])):
         return True  # as pandas names the columns of an array
+    if _numbers_samples(row, below):
+        return True
     evidence = _compare(row, [other for other in below if other != row])
     words = len(evidence.words)
     if not any(map(is_value, names)):
@@ -172,7 +181,16 @@ def _is_header(row: Row, below: Sequence[Row]) -> bool:
     )
 
 
-def _is_legend(row: Row, below: Sequence[Row], few_rows: bool) -> bool:
+def _numbers_samples(row: Row, below: Sequence[Row]) -> bool:
+    """A matrix's header of whole numbers that all differ: above decimals, or beside "gene"."""
+    if len(row) < 6 or len(set(row)) < len(row) or not all(map(str.isdigit, row[1:])):
+        return False
+    whole = [cell.isdigit() for other in below[:10] for cell in other[1:] if is_value(cell)]
+    named = _GENE.search(row[0]) and not any(_GENE.search(other[0]) for other in below[:10])
+    return bool(named or not row[0]) or sum(whole) < len(whole) / 4
+
+
+def _is_legend(row: Row, below: Sequence[Row]) -> bool:
     """Units, descriptions or second names. A patient with one typo must not pass for one."""
     if any(map(is_value, row)):
         return _counts(row)
@@ -180,35 +198,42 @@ def _is_legend(row: Row, below: Sequence[Row], few_rows: bool) -> bool:
         return True
     evidence = _compare(row, below)
     explains = any(UNIT.fullmatch(word.strip("()[]")) or "=" in word for word in evidence.words)
-    enough = 2 if few_rows or len(below) < 10 or not evidence.strange else 1
+    enough = 2 if len(below) < 10 or not evidence.strange else 1
     return not evidence.familiar and (explains or len(evidence.words) >= enough)
 
 
-def without_margins(cells: Cells, keep_blank: bool = False) -> Cells:
-    """Without empty rows, repeats of the header, and totals or notes at the foot."""
+def without_margins(cells: Cells, every_row: bool) -> Cells:
+    """Without empty rows, repeats of the header, and totals or notes at the foot.
+
+    A file of patients keeps `every_row` down to its last filled one, and such rows are refused.
+    """
     keep = np.ones(len(cells), dtype=bool)
     keep[rows_matching(cells.columns, [""] * len(cells.columns))] = False
     last = np.flatnonzero(keep)[-10:]
-    if keep_blank and len(last):
-        keep[: last[-1]] = True
-    findings = list(cells.findings)
-    if any(cells.header) and len(repeats := rows_matching(cells.columns, cells.header)):
-        keep[repeats] = False
-        message = f"Left out {counted(len(repeats), 'row')} in which the header is repeated."
-        findings.append(Finding("repeated-header", "note", None, message))
+    repeats = rows_matching(cells.columns, cells.header).tolist() if any(cells.header) else []
     foot = [(row, _footer_text(cells.columns[:_SAMPLE_COLUMNS], row)) for row in last[:0:-1]]
     foot = list(takewhile(lambda line: line[1], foot))
     while foot and foot[-1][1].lower() in ("max", "min", "sd"):  # a patient's name or initials
         foot.pop()
-    for row, text in foot:
-        keep[row] = False
+    margins = dict.fromkeys([*repeats, *(int(row) for row, _ in foot)], MARGIN)
+    if every_row:
+        count = int(last[-1]) + 1 if len(last) else 0
+        refused = {row: why for row, why in {**cells.refused, **margins}.items() if row < count}
+        return replace(cells, columns=[each[:count] for each in cells.columns], refused=refused)
+    findings = list(cells.findings)
+    if repeats:
+        message = f"Left out {counted(len(repeats), 'row')} in which the header is repeated."
+        findings.append(Finding("repeated-header", "note", None, message))
+    for _, text in foot:
         message = f"The row {examples([text])} below the table was not read as a patient."
         findings.append(Finding("footer-row", "note", None, message))
+    keep[list(margins)] = False
     position = np.cumsum(keep) - 1
     return replace(
         cells,
         columns=rows_of(cells.columns, keep),
-        shifted=tuple(int(position[row]) for row in cells.shifted if keep[row]),
+        refused={int(position[row]): why for row, why in cells.refused.items() if keep[row]},
+        skipped=(*cells.skipped, *margins.values()),
         findings=tuple(findings),
     )
 

@@ -15,7 +15,7 @@ from bccore.arrays import Floats
 from bccore.errors import BccoreError
 from bccore.files import names
 from bccore.files.cells import Cells, is_text
-from bccore.files.words import MISSING, spelling_key
+from bccore.files.words import MISSING, NAMED_CELL, is_missing, spelling_key
 
 _UNIT = (
     r"%|°\s?[cf]?|[$€£]|[mcμ]?m[23]?|[kmμunp]?g|[mdμuf]?l|cc|lbs?|in|gy|mmhg|bpm|[mk]?i?u"
@@ -44,6 +44,9 @@ _SPELLINGS = {
 _MILLIMETRES = {"mm": 1.0, "cm": 10.0, "m": 1000.0}
 _DAYS = {"day": 1.0, "week": 7.0, "month": 365.25 / 12, "year": 365.25}
 _GRADED = re.compile(r"grad|stag|stadi", re.IGNORECASE)
+_NODES = re.compile(r"nod|lymph|gangli|\bl[nk]", re.IGNORECASE)
+_OUT_OF = re.compile(r"(\d\d?) ?(?:/|of|out of) ?(\d\d?)")
+_NEGATIVE = re.compile(r"\((\d[\d.,]*)\)|(\d[\d.,]*)-")
 _USUAL_MISSING = pa.array(
     sorted({text for w in MISSING for text in (w, w.upper(), w.title(), f"[{w.title()}]")})
 )
@@ -69,6 +72,28 @@ def _match(text: str) -> re.Match[str] | None:
 def looks_like_number(text: str) -> bool:
     match = _match(text)
     return bool(match and any(valid.fullmatch(match["digits"]) for valid in _VALID.values()))
+
+
+def plainly(name: str, texts: Sequence[str], surely_numbers: bool = False) -> list[str]:
+    """A column's distinct texts, with `age: 54` as 54, nodes of 2/14 as 2, and (1.2) as -1.2."""
+    filled = [text for text in texts if not is_missing(text)]
+    named = [match for match in map(NAMED_CELL.fullmatch, filled) if match]
+    shared = len(named) == len(filled) and len({match[1] for match in named}) == 1
+    plain = {m[0]: m[2] for m in named if shared or names.squash(m[1]) == names.squash(name)}
+
+    # Unlike a month or a grade, a count can be none of so many.
+    shares = [m for m in map(_OUT_OF.fullmatch, filled) if m and int(m[1]) <= int(m[2])]
+    if _NODES.search(name) or sum(int(m[1]) == 0 < int(m[2]) for m in shares) > 2:
+        plain |= {match[0]: match[1] for match in shares}
+
+    # Beside a minus sign, 2+ or 40-49, or on its own, such a cell is a doubt, a score or a band.
+    negatives = [match for match in map(_NEGATIVE.fullmatch, filled) if match]
+    if negatives and not names.says_never_negative(names.words(name)):
+        decimals = any(not (match[1] or match[2]).isdigit() for match in negatives)
+        signed = any("+" in text or "-" in text[:-1] for text in filled)
+        if surely_numbers or (not signed and len(negatives) > (2 if decimals else 5)):
+            plain |= {match[0]: f"-{match[1] or match[2]}" for match in negatives}
+    return [plain.get(text, text) for text in texts]
 
 
 def unit_key(unit: str) -> str:

@@ -64,6 +64,7 @@ def read_table(source: Source, name: str = "", options: ReadOptions = ReadOption
     labels = {names[i]: tidy(label) for i, label in cells.labels.items() if names[i] in kept}
     decimal = reader.decimal if cells.read_as.separator else options.decimal
     read_as, sheets = replace(cells.read_as, decimal=decimal, kinds=options.kinds), cells.sheets
+    skipped, annotations = tuple(Counter(cells.skipped).items()), cells.annotations
     del cells, reader  # the file's text is freed before its values are copied into one frame
     return Table(
         source_name(source, name),
@@ -75,24 +76,28 @@ def read_table(source: Source, name: str = "", options: ReadOptions = ReadOption
         read_as,
         sheets,
         counters,
+        unreadable={name: typed.lost for name, typed in kept.items() if typed.lost is not None},
+        skipped=skipped,
+        annotations=annotations,
     )
 
 
 def _usable_rows(cells: Cells) -> tuple[Cells, Bools]:
     keep = np.ones(len(cells), dtype=bool)
     keep[rows_matching(cells.columns, [""] * len(cells.columns))] = False
-    keep[list(cells.shifted)] = False
-    if keep.all():
-        return cells, keep
+    keep[list(cells.refused)] = False
     findings = cells.findings
-    if cells.shifted:
+    if cells.refused:
         message = (
-            f"Left out {counted(len(cells.shifted), 'row')} with more cells than the header, the "
-            f"first at data row {cells.shifted[0] + 1:,}: the values there are in the wrong "
-            "columns. Put quotes around any cell that holds the separator."
+            f"Left out {counted(len(cells.refused), 'row')} whose cells do not line up with the "
+            f"header, the first at data row {min(cells.refused) + 1:,}. Put quotes around any "
+            "cell that holds the separator."
         )
         findings += (Finding("long-rows", "warning", None, message),)
-    return replace(cells, columns=rows_of(cells.columns, keep), findings=findings), keep
+    skipped = (*cells.skipped, *cells.refused.values())
+    skipped += ("the row is empty",) * (int((~keep).sum()) - len(cells.refused))
+    columns = rows_of(cells.columns, keep)
+    return replace(cells, columns=columns, findings=findings, skipped=skipped), keep
 
 
 def _useless(name: str, typed: Typed, unnamed: bool) -> Finding | None:

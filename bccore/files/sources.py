@@ -15,7 +15,7 @@ from typing import TypeAlias
 import pandas as pd
 
 from bccore.errors import BccoreError, Finding
-from bccore.files import frames, limits, workbook
+from bccore.files import exchange, frames, limits, workbook
 from bccore.files.cells import Cells, Recognise, is_text
 from bccore.files.delimited import as_utf8, read_delimited
 from bccore.files.layout import without_margins
@@ -80,9 +80,10 @@ def _split_lines(cells: Cells, options: ReadOptions, recognise: Recognise | None
         return cells
     text = "\n".join([name, *cells.columns[0].drop_null().to_pylist()])
     split = read_delimited(text.encode(), "utf-8", replace(options, header_row=1), recognise)
-    split = without_margins(split, keep_blank=recognise is not None)
+    split = without_margins(split, every_row=bool(recognise))
     return replace(
         split,
+        skipped=cells.skipped + split.skipped,
         findings=cells.findings + split.findings,
         read_as=replace(cells.read_as, separator=split.read_as.separator),
         sheets=cells.sheets,
@@ -141,14 +142,14 @@ def _read(data: bytes, options: ReadOptions, recognise: Recognise | None, layers
             return _read_zip(data, options, recognise, layers)
     if starts(rb"\xd0\xcf\x11\xe0"):
         with _reading("workbook"):
-            return without_margins(workbook.read_workbook(data, options, recognise))
+            return workbook.read_workbook(data, options, recognise)
     data, encoding = as_utf8(data, options.encoding)
     if _ARFF.match(data):
-        with _reading("ARFF file"):
-            return frames.read_arff(data)
-    # In a file of patients, a row of bare separators is a patient of whom nothing is known.
+        return exchange.read_arff(data)
+    if data.lstrip(b'"').startswith((b"!Series_", b"!Sample_")):
+        return exchange.read_series_matrix(data)
     cells = read_delimited(data, encoding, options, recognise)
-    return without_margins(cells, keep_blank=recognise is not None)
+    return without_margins(cells, every_row=bool(recognise))
 
 
 def _unpacked(stream: BufferedIOBase) -> bytes:
@@ -167,8 +168,8 @@ def _read_zip(data: bytes, options: ReadOptions, recognise: Recognise | None, la
     if sizes.keys() & {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}:
         if archive.testzip():  # which also holds each part to the size that it states
             raise zipfile.BadZipFile
-        workbook.check_extent(archive)
-        return without_margins(workbook.read_workbook(data, options, recognise))
+        data = workbook.as_shown(archive) or data
+        return workbook.read_workbook(data, options, recognise, merges="content.xml" not in sizes)
     if "[Content_Types].xml" in sizes:
         raise BccoreError("The file is a Word or PowerPoint document, not a table.", _SAVE_HINT)
 

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from bccore.arrays import Bools
 from bccore.errors import Finding
 from bccore.files.names import squash
 
@@ -39,6 +40,10 @@ class Table:
     sheets: tuple[str, ...] = ()
     # Columns that only count the rows, and so are not in the frame, with their first values.
     counters: Mapping[str, float] = field(default_factory=dict)
+    # Where a column has any: the rows whose cell was filled in, and is missing in the frame.
+    unreadable: Mapping[str, Bools] = field(default_factory=dict)
+    skipped: tuple[tuple[str, int], ...] = ()  # why rows under the header are not here, how many
+    annotations: tuple[str, ...] = ()  # in a GEO series matrix, the columns that are no genes
 
     def including(self, names: Iterable[str | None]) -> "Table":
         """With those of its row counters that the user has named back in the frame."""

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from itertools import islice
 
@@ -13,6 +13,8 @@ MISSING = frozenset(
         *("not available", "not applicable", "not evaluated", "not reported", "not recorded"),
         *("not known", "not done", "not assessed", "no data", "discrepancy", "blank(s)"),
         *("n/k", "n/d", "n / a", "unkn", "not stated", "not tested", "not documented", "pending"),
+        *("not examined", "not measured", "not asked", "not collected", "not determined"),
+        *("no information", "asked but unknown", "don't know", "ni", "nask", "asku", "navu"),
         *("/", "k.a.", "k. a.", "unbekannt", "inconnu", "desconocido", "desconhecido", "onbekend"),
         *("sconosciuto", "bilinmiyor", "#n/a", "#nv", "#n/d", "#n/b", "#yok", "#value!", "#div/0!"),
     }
@@ -20,11 +22,17 @@ MISSING = frozenset(
 SIGNS = frozenset("-–—")  # "missing" as a rule, but "negative" in a column that also has +
 SIGNED = {"+": "positive", "-": "negative"}  # where a column holds nothing else
 RANGE = re.compile(r"\d+ ?[-–] ?\d+")
+NAMED_CELL = re.compile(r"([^\W\d][^:]{0,80}):(?: +|$)(.*)")  # as "age: 54"
 
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u2060\ufeff]")
 _ODD_SPACE = re.compile(r"[^\S ]+")
 _QUOTED = re.compile(r"""'([^']*)'|"([^"]*)"|="([^"]*)"|'([=+@-].*|[\d.,]+)""")
-_NO_VALUE = re.compile(r"#[¡¿]?[a-z/0]{3,}[!?]|#{3,}|_{2,}|\((missing|null)\)")  # as #REF!
+_NO_VALUE = re.compile(  # as #REF!, "Not asked (NASK)" or "9 = unknown"
+    r"#[¡¿]?[a-z/0]{3,}[!?]|#{3,}|_{2,}|\((missing|null)\)|.+ \((ni|unk|nask|asku|navu)\)"
+    r"|-?\d+ ?[-=:.,]? (unknown|missing|not known)"
+)
+_SPECIAL_CODE = re.compile(r"-\d+|9\d\d?|9{3,}\d|7{2,}|8{2,}")
+_GUARD = re.compile(r"(?<=;)'(?=[\s\"]*[=+@-])")  # see `export`
 _WHOLE = re.compile(r"(-?\d+)\.0+")
 _GENOTYPE = re.compile(r"([a-z])\1", re.IGNORECASE)
 _JOINT = re.compile(r"(?<=[^\W\d])[-_](?=[^\W\d])|(?<!\d) | (?!\d)")
@@ -51,7 +59,7 @@ def tidy(text: str) -> str:
     """Without stray spaces, invisible characters or quotes left by an export."""
     if not (text.isascii() and text.isprintable()):
         text = unicodedata.normalize("NFC", _ODD_SPACE.sub(" ", _INVISIBLE.sub("", text)))
-    text = text.strip()
+    text = (_GUARD.sub("", text) if ";'" in text else text).strip()
     if text.startswith(("'", '"', "=")) and (quoted := _QUOTED.fullmatch(text)):
         return quoted[quoted.lastindex or 0].strip()
     return text
@@ -61,6 +69,15 @@ def is_missing(text: str) -> bool:
     """Whether tidy text says "no value". `None` does not: it is a treatment like any other."""
     text = text.lower()
     return text.strip("[]<>") in MISSING or _NO_VALUE.fullmatch(text) is not None
+
+
+def is_missing_code(code: str, labels: Mapping[str, str]) -> bool:
+    """Among measurements, a labelled 98 or -1 is none, unless it ends a scale or says "90+"."""
+    label = labels.get(code)
+    if label is None or is_missing(tidy(label)):
+        return is_missing(tidy(code if label is None else label))
+    ends_a_scale = code.startswith("-") and code[1:] in labels
+    return bool(_SPECIAL_CODE.fullmatch(code)) and code not in label and not ends_a_scale
 
 
 def category_label(text: str) -> str:

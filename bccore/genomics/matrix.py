@@ -33,16 +33,20 @@ def from_matrix(
     data: Dataset, matrix: Table, not_clinical: Collection[str] = (), subtypes: bool = False
 ) -> GeneTable:
     """The matrix has a row for each gene and a column for each sample, or the other way round."""
+    if set(matrix.kinds.values()) == {"number"}:
+        matrix = matrix.including(list(matrix.counters)[:1])  # probes numbered 1, 2, 3, …
     frame = matrix.frame
     numbers = [n for n, kind in matrix.kinds.items() if kind == "number"]
     labels = [n for n in matrix.kinds if matrix.kinds[n] != "number" or _GENE_NUMBER.search(n)]
-    numbers = [name for name in numbers if name not in labels]
+    if not labels and (first := frame[numbers[0]]).is_unique and (first % 1 == 0).all():
+        labels = numbers[:1]  # probes or samples that go by number
+    numbers = [name for name in numbers if name not in labels and name not in matrix.annotations]
     if not labels or not numbers:
         raise BccoreError(
             f"{matrix.name} is not an expression matrix.",
             "It needs a column of gene names, and a column of numbers for each sample.",
         )
-    labels.sort(key=lambda name: not _SYMBOL.search(name))
+    labels.sort(key=lambda name: not _SYMBOL.search(name) or name in matrix.annotations)
     rows = _texts(frame[labels[0]])
     for spare in filter(_GENE_NUMBER.search, labels[1:]):
         rows = [name or other for name, other in zip(rows, _texts(frame[spare]), strict=True)]

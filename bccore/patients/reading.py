@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -17,11 +17,10 @@ from bccore.errors import BccoreError, Finding
 from bccore.files import words
 from bccore.files.cells import Cells, distinct, is_text, unique_names
 from bccore.files.frames import EXACT_INTEGERS, with_index
-from bccore.files.numbers import NumberReader, in_unit, unit_in_name
+from bccore.files.numbers import NumberReader, in_unit, looks_like_number, plainly, unit_in_name
 from bccore.files.sources import Source, read_cells, source_name
 from bccore.files.table import ReadOptions
 
-_SHIFTED = "The row has more cells than the header, so none of its values can be trusted."
 _PUNCTUATION = re.compile(r"[^\w+<>=%#]|_")  # ER+ is not ER, nor BASO% BASO#
 
 
@@ -32,7 +31,8 @@ class PatientFile:
     original: pd.DataFrame  # every column of the file, as typed
     values: pd.DataFrame  # under the model's names: numbers as float64, categories as strings
     problems: dict[int, tuple[str, ...]]  # row position -> a sentence for each doubtful cell
-    findings: tuple[Finding, ...] = ()  # about the file as a whole, such as a skipped row
+    findings: tuple[Finding, ...] = ()  # about the file as a whole, such as a guessed encoding
+    refused: Mapping[int, str] = field(default_factory=dict)  # row -> why it has no values
 
 
 def match_columns(names: Iterable[str], columns: Sequence[Column]) -> dict[str, str]:
@@ -101,13 +101,13 @@ def read_patients(
         if column.kind == "number":
             values[column.name] = _numbers(column, heading, raw, levels, reader, problems)
         else:
-            values[column.name] = _categories(raw, levels)
+            values[column.name] = _categories(column, heading, raw, levels, reader, problems)
     frame = pd.DataFrame(values, index=pd.RangeIndex(len(cells)), copy=False)
-    if cells.shifted:
-        frame = frame.drop(index=list(cells.shifted)).reindex(frame.index)
-        problems |= dict.fromkeys(cells.shifted, (_SHIFTED,))
+    if cells.refused:
+        frame = frame.drop(index=list(cells.refused)).reindex(frame.index)
+    problems = {row: problems[row] for row in sorted(problems) if row not in cells.refused}
     original = with_index(source) if isinstance(source, pd.DataFrame) else _as_typed(cells, names)
-    return PatientFile(original, frame, dict(sorted(problems.items())), cells.findings)
+    return PatientFile(original, frame, problems, cells.findings, cells.refused)
 
 
 def _known_names(known: set[str], row: Sequence[str]) -> int:
@@ -132,8 +132,9 @@ def _numbers(
     texts = list(map(words.tidy, texts))
     values = np.full(len(texts), np.nan)
     notes = {}
-    for i, (text, number) in enumerate(zip(texts, reader.parse(heading, texts), strict=True)):
-        if words.is_missing(levels.get(text, text)):
+    written = plainly(heading, texts, surely_numbers=True)
+    for i, (text, number) in enumerate(zip(written, reader.parse(heading, written), strict=True)):
+        if words.is_missing_code(text, levels):
             continue
         unit = (
             (column.unit or unit_in_name(column.name, number.unit))
@@ -145,7 +146,12 @@ def _numbers(
             notes[i] = "is not a number, and counts as unknown"
         elif np.isnan(values[i]):
             notes[i] = f"is not in {unit}, and counts as unknown"
-        elif number.censored or values[i] != number.value or (number.unit and not unit):
+        elif (
+            number.censored
+            or values[i] != number.value
+            or (number.unit and not unit)
+            or text != texts[i]
+        ):
             notes[i] = f"was read as {values[i]:g}"
     sentences = {i: f"{heading}: {words.examples([texts[i]])} {note}." for i, note in notes.items()}
     for row in np.flatnonzero(np.isin(codes, list(notes))).tolist():
@@ -153,10 +159,29 @@ def _numbers(
     return values[codes]
 
 
-def _categories(raw: pa.ChunkedArray, levels: Mapping[str, str]) -> object:
+def _categories(
+    column: Column,
+    heading: str,
+    raw: pa.ChunkedArray,
+    levels: Mapping[str, str],
+    reader: NumberReader,
+    problems: dict[int, tuple[str, ...]],
+) -> object:
     """A dash is kept: only the model knows whether it means "negative"."""
     texts, codes = distinct(raw)
-    labels = (words.category_label(words.tidy(levels.get(text, text))) for text in texts)
+    texts = plainly(heading, [words.tidy(levels.get(text, text)) for text in texts])
+    # In a banded column, "2.5 cm" is a measurement and ">50" a band.
+    measured = [
+        x if column.bands and looks_like_number(x) and x[0].isdigit() else None for x in texts
+    ]
+    if any(measured):
+        cells = pa.chunked_array([measured], pa.string()).take(codes)
+        first_rows = np.unique(codes, return_index=True)[1]
+        numbers = _numbers(column, heading, cells, {}, reader, problems)[first_rows].tolist()
+        texts = [
+            words.cell_text(n) if m else x for x, m, n in zip(texts, measured, numbers, strict=True)
+        ]
+    labels = map(words.category_label, texts)
     known = [None if words.is_missing(x) and x not in words.SIGNS else x for x in labels]
     return pd.array(pa.array(known, pa.string()).take(codes), dtype="str")
 

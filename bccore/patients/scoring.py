@@ -96,6 +96,7 @@ def score_patients(model: Model, patients: PatientFile) -> Scored:
     flags += _on_combinations(model, x)
     unseen = {each.column: rows for each, rows in flags if each.code == "unseen-category"}
     flags += _on_unknowns(model, x, unseen)
+    flags = _with_refused_rows(flags, patients.refused)
     flags = [flag for flag in flags if len(flag[1])]
     flags.sort(key=lambda flag: ("serious", "warning", "note").index(flag[0].severity))
     refused = _rows_with(tuple(flags), "serious", len(x))
@@ -205,6 +206,17 @@ def _on_cells(problems: Mapping[int, tuple[str, ...]]) -> Iterator[Flag]:
             rows[sentence].append(row)
     for sentence, chosen in rows.items():
         yield Finding("doubtful-cell", "warning", None, sentence), np.array(chosen)
+
+
+def _with_refused_rows(flags: list[Flag], refused: Mapping[int, str]) -> list[Flag]:
+    """A row that the reader refused has no values, and gets the cause as its only flag."""
+    if not refused:
+        return flags
+    rows, causes = np.array(list(refused)), np.array(list(refused.values()))
+    return [(finding, np.setdiff1d(chosen, rows)) for finding, chosen in flags] + [
+        (Finding("refused-row", "serious", None, f"{why.capitalize()}."), rows[causes == why])
+        for why in dict.fromkeys(refused.values())
+    ]
 
 
 def _on_ranges(model: Model, x: Floats) -> Iterator[Flag]:

@@ -40,9 +40,7 @@ def data_blocks(comparison: Comparison) -> Iterator[Block]:
     if unused := [column.name for column in data.columns if column.role in ("id", "excluded")]:
         sentences.append(f"Not used as predictors: {listing(unused)}.")
     yield Text(" ".join(sentences))
-    unread = "Rows with more cells than the header were not read, and are counted under Audit."
-    note = unread if any(finding.code == "long-rows" for finding in data.findings) else ""
-    yield Table("From the table to the analysis", _flow(comparison), note, numbered=False)
+    yield Table("From the table to the analysis", _flow(comparison), numbered=False)
 
     columns = data.predictors[:MOST_IN_TABLE_ONE]
     frame = small_cells.safe_table_one(data, columns)

@@ -27,14 +27,19 @@ _QUOTABLE = frozenset(
     gene-columns guessed-encoding horizon-unset identifier known-later long-rows missing-code
     mostly-missing near-copy no-header numbered-classes overruled oversampled repeated-header
     repeated-name repeated-patients row-number rows-left-out sample-size short-rows stray-cells
-    suspected-blanks suspected-date suspected-leak suspected-time title-rows""".split()  # noqa: SIM905
+    suspected-blanks suspected-date suspected-leak suspected-time title-rows merged-cells
+    row-weights series-matrix""".split()  # noqa: SIM905
 )
 _RETOLD = {  # code -> what was found in so many rows or cells, and what the repair does
-    "ambiguous-dates": ("{} had a date whose order of day and month had to be judged.", ""),
+    "ambiguous-dates": (
+        "{} had a date whose century, or order of day and month, had to be judged.",
+        "",
+    ),
     "censored-cells": ("{} gave a limit, which was used as the value.", ""),
     "decimals-as-thousands": ("{} had a value 1,000 times too large.", "It was divided by 1,000."),
     "footer-row": ("A row below the table was not read as a patient.", ""),
     "impossible-values": ("{} had an impossible value.", "It was read as missing."),
+    "labelled-codes": ("{} held a code that is no measurement, and counted as missing.", ""),
     "legend-row": ("A row that describes the columns was not read as a patient.", ""),
     "merged-spellings": ("{} joined a category that is another spelling of theirs.", ""),
     "mixed-column": ("{} held text, so the column was not read as numbers.", ""),
@@ -43,6 +48,7 @@ _RETOLD = {  # code -> what was found in so many rows or cells, and what the rep
     "outliers": ("{} had a value far from the usual ones.", "It was read as missing."),
     "ranges-as-dates": ("A spreadsheet turned ranges into dates.", "They were restored."),
     "rare-categories": ("Some categories are too rare to learn from.", "They were merged."),
+    "rewritten-cells": ("{} had the value taken out of other text.", ""),
     "sheet": ("The table is one of several in its file.", ""),
     "units-in-cells": ("{} had a unit removed, to leave the number.", ""),
     "unreadable-cells": ("{} could not be read, and counted as missing.", ""),

@@ -14,7 +14,7 @@ import streamlit as st
 from bccore.compute.progress import Progress
 from bccore.errors import BccoreError, Finding, describe_without_values
 from bccore.evaluation.catalogue import METRICS
-from bccore.files.export import to_csv
+from bccore.files.export import to_download
 from bccore.server.jobs import UNEXPECTED, Job
 
 P = ParamSpec("P")
@@ -113,7 +113,7 @@ def table(
         with st.container(horizontal=True, horizontal_alignment="right"):
             st.download_button(
                 "Download CSV",
-                lambda: to_csv(download() if download else frame),
+                lambda: to_download(download() if download else frame),
                 f"{_file_name(name)}.csv",
                 "text/csv",
                 key=f"download {name}",

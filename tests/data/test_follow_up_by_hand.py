@@ -102,5 +102,5 @@ def test_dates_that_a_spreadsheet_half_converted_are_restored(typed):
 
 
 def test_only_a_birth_is_put_in_the_last_century():
-    frame = load_table(b"Ergebnisdatum,Geburtsdatum\n15.02.19,15.02.19\n").frame
+    frame = load_table(b"Ergebnisdatum,Geburtsdatum\n15.02.19,15.02.19\n15.02.20,15.02.45\n").frame
     assert [frame[name][0].year for name in frame] == [2019, 1919]

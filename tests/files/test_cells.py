@@ -45,6 +45,11 @@ def codes(table):
         (["19", "25", "2 cm", "30"], [19, 25, NAN, 30], {"mixed-units"}),
         (["19", "25", "12 mm", "30"], [19, 25, 12, 30], {"units-in-cells"}),
         (["1", "2", "k.A.", "k.A.", "#¡VALOR!", "####"], [1, 2, NAN, NAN, NAN, NAN], set()),
+        (["age: 54", "age: NA", "age: 61.5"], [54, NAN, 61.5], {"rewritten-cells"}),
+        (["0/12", "2/14", "0/3", "0 / 9", "4"], [0, 2, 0, 0, 4], {"rewritten-cells"}),
+        (["(1.2)", "0.5", "2.5-", "(3)"], [-1.2, 0.5, -2.5, -3], {"rewritten-cells"}),
+        (["1.5", "(2.5)", "3", "4", "5"], [1.5, NAN, 3, 4, 5], {"unreadable-cells"}),
+        (["1", "NI", "NASK", "0", "Not asked (NASK)"], [1, NAN, NAN, 0, NAN], set()),
         (['=""2.5""', "'3.5"], [2.5, 3.5], set()),
     ],
 )
@@ -107,6 +112,9 @@ def test_an_unsettled_number_is_not_guessed(cell, separator):
         (["ER+PR-", "ER-PR+", "ER-PR-", "ER+PR+"], ["ER+PR+", "ER+PR-", "ER-PR+", "ER-PR-"]),
         (["Marker-12", "Gene 2019"], ["Gene 2019", "Marker-12"]),
         (["AA", "Aa", "aa"], ["AA", "Aa", "aa"]),
+        (["1-", "2-", "3-", "1+"], ["1+", "1-", "2-", "3-"]),
+        (["1/2", "2/3", "3/4"], ["1/2", "2/3", "3/4"]),
+        (["0:LIVING", "0:LIVING"], ["0:LIVING"]),
         (["0", "1+", "2+", "3+"], ["0", "1+", "2+", "3+"]),
         (["1", "2.0", "2", "3"] * 30 + ["anaplastic"] * 2, ["1", "2", "3", "anaplastic"]),
         (["0"] * 99 + ["H1047R"], ["0", "H1047R"]),
@@ -185,6 +193,22 @@ def test_a_day_count_among_typed_dates_is_a_date_but_a_year_is_not():
 @pytest.mark.parametrize("cell", ["31/01/30", "10989"])
 def test_a_birth_may_be_long_ago(cell):
     assert read([cell], name="DOB").frame["DOB"][0] == pd.Timestamp("1930-01-31")
+
+
+@pytest.mark.parametrize("years", [[2016], [1998, 2005, 2016], [1916, 1931, 1950, 1972]])
+def test_two_digit_years_of_birth_lie_close_together(years):
+    table = read([f"23/01/{year % 100:02}" for year in years], name="DOB")
+    assert table.frame["DOB"].dt.year.tolist() == years
+    assert f"taken to be {years[-1]}" in table.findings[0].message
+
+
+def test_a_date_that_cannot_be_read_is_told_from_no_date():
+    dated = ["13/02/2019", "14/02/2019", "15/02/2019", "23/06/2019 (bone)"]
+    lost, none = ["?21/09/22", "2018", "unknown"], ["", "", "no", "n/a", "-", "0"]
+    table = read(dated + lost + none)
+    assert table.frame["x"][3] == pd.Timestamp("2019-06-23")
+    assert table.unreadable["x"].tolist() == [False] * 4 + [True] * 3 + [False] * 6
+    assert not read([*dated, "?", "?"]).unreadable
 
 
 def test_roman_numerals_among_the_numbers_of_a_grade():

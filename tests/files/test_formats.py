@@ -65,7 +65,7 @@ def test_opendocument():
     def cell(value):
         if isinstance(value, str):
             return f'<table:table-cell office:value-type="string"><text:p>{value}</text:p>'
-        return f'<table:table-cell office:value-type="float" office:value="{value}">'
+        return f'<table:table-cell office:value-type="percentage" office:value="{value / 100}">'
 
     rows = ("".join(cell(value) + "</table:table-cell>" for value in row[:2]) for row in ROWS)
     body = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
@@ -76,6 +76,44 @@ def test_opendocument():
         "content.xml": content + "</office:spreadsheet>",
     }
     assert read_table(archive(files)).frame.to_numpy().tolist() == [row[:2] for row in ROWS[1:]]
+
+
+def drawn(draw):
+    buffer = io.BytesIO()
+    with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
+        draw(book, book.add_worksheet())
+    return buffer.getvalue()
+
+
+def test_a_merged_cell_belongs_to_each_of_its_rows():
+    def draw(_, sheet):
+        sheet.write_row("B2", ["patient", "crp"])
+        sheet.write_column("C3", [5.5, 6.5, 7.5, 8.5, None, 9.5])
+        sheet.merge_range("B3:B5", 101)
+        sheet.merge_range("B6:B7", 107)
+
+    patients = read_table(drawn(draw)).frame["patient"]
+    np.testing.assert_array_equal(patients, [101, 101, 101, 107, np.nan])
+
+
+def test_a_cell_that_shows_80_percent_is_80():
+    def draw(book, sheet):
+        sheet.write_row("A1", ["er", "pr", "ki67"])
+        for at, shown in enumerate([9, "0.0%", '0.0"%"']):
+            sheet.write_column(1, at, [0.8, 0.07], book.add_format({"num_format": shown}))
+
+    data = drawn(draw)
+    assert read_table(data).frame.to_numpy().tolist() == [[80, 80, 0.8], [7, 7, 0.07]]
+    assert read_patients(data, [Column("er", "number")]).values["er"].tolist() == [80, 7]
+
+
+def test_a_far_off_space_is_dropped_before_the_sheet_is_loaded():
+    def draw(_, sheet):
+        sheet.write_row("A1", [f"v{i}" for i in range(300)])  # too many cells, were it loaded
+        sheet.write_row("A2", range(2, 302))
+        sheet.write("A1048576", " ")
+
+    assert read_table(drawn(draw)).frame.shape == (1, 300)
 
 
 def test_a_binary_workbook():
@@ -103,7 +141,7 @@ def test_a_binary_workbook():
     }
     files = {name: f"<Relationships>{content}</Relationships>" for name, content in files.items()}
     files["xl/workbook.bin"] = sheet + record(144) + record(132)
-    files["xl/worksheets/a.bin"] = extent + record(145) + cells + record(146)
+    files["xl/worksheets/a.bin"] = extent + record(145) + cells + record(146) + record(130)
     assert read_table(archive(files)).frame.to_numpy().tolist() == [row[:2] for row in ROWS[1:]]
 
 
@@ -148,6 +186,64 @@ def test_sas_transport(tmp_path):
     assert (frame["age"].tolist(), frame["side"].isna().tolist()) == ([61.5, 47], [False, True])
 
 
+@pytest.mark.parametrize("write", [pyreadstat.write_sav, pyreadstat.write_dta])
+def test_a_labelled_code_among_measurements_is_missing(tmp_path, write):
+    frame = pd.DataFrame({"nodes": [0, 1, 2, 5, 14, 90, 97, 98]})
+    labels = {90: "90 or more", 97: "Positive, number not given", 98: "Not examined"}
+    write(frame, tmp_path / "x", variable_value_labels={"nodes": labels})
+    patients = read_patients(tmp_path / "x", [Column("nodes", "number")])
+    for values in (read_table(tmp_path / "x").frame, patients.values):
+        np.testing.assert_array_equal(values["nodes"], [0, 1, 2, 5, 14, 90, np.nan, np.nan])
+
+
+@pytest.mark.parametrize(
+    ("write", "shown", "stored"),
+    [
+        (pyreadstat.write_dta, "%tdnn/dd/CCYY", 21000),
+        (pyreadstat.write_dta, "%tcnn/dd/CCYY_HH:MM", 21000 * 86_400_000),
+        (pyreadstat.write_xport, "WORDDATE18.", 21000),
+        (pyreadstat.write_xport, "DTDATE9.", 21000 * 86_400),
+        (pyreadstat.write_xport, "DATETIME22.3", 21000 * 86_400),
+    ],
+)
+def test_date_formats_of_stata_and_sas(tmp_path, write, shown, stored):
+    write(pd.DataFrame({"seen": [float(stored)]}), tmp_path / "x", variable_format={"seen": shown})
+    assert read_table(tmp_path / "x").frame["seen"][0] == pd.Timestamp("2017-06-30")
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "61,high grade",
+        "61, 'high grade',",
+        "61,,high grade",
+        "61,high grade,{2}",
+        "{0 61,1 high grade}",
+    ],
+)
+def test_arff_as_people_write_it(row):
+    top = "@relation r\n@attribute age numeric\n@attribute g {low grade,high grade}\n@data\n"
+    table = read_table(f"{top}47,low grade\n{row}\n1,2,3\n".encode())
+    assert table.frame.to_numpy().tolist() == [[47, "low grade"], [61, "high grade"]]
+    assert table.skipped == (("the row does not have one cell for each column", 1),)
+    assert ("row-weights" in [each.code for each in table.findings]) == ("{2}" in row)
+
+
+def test_a_series_matrix_opens_as_samples():
+    text = (
+        '!Series_title,"T"\n\n!Sample_geo_accession,"GSM1","GSM2"\n'
+        '!Sample_characteristics_ch1,"age: 54","relapse: 0"\n'
+        '!Sample_characteristics_ch1,"relapse: 1",""\n!series_matrix_table_begin\n'
+        '"ID_REF","GSM1","GSM2"\n7892501,7.125,null\n7892502,8.5,9.5\n!series_matrix_table_end\n'
+    ).replace(",", "\t")
+    table = read_table(gzip.compress(text.encode()))
+    assert list(table.frame) == [*table.annotations, "7892501", "7892502"]
+    assert table.frame.pop("geo_accession").tolist() == ["GSM1", "GSM2"]
+    np.testing.assert_array_equal(table.frame, [[54, 1, 7.125, 8.5], [np.nan, 0, np.nan, 9.5]])
+    with pytest.raises(BccoreError, match="series matrix is cut short"):
+        read_table(text[:-40].encode())
+
+
 def test_arff():
     text = (
         "% note\r\n@RELATION r\r\n@attribute 'tumour size' real\r\n@attribute g {3,2,1}\r\n"
@@ -180,6 +276,7 @@ def test_arff():
         (pd.DataFrame({"a": [1]}).to_parquet()[:-20], "Parquet.*damaged"),
         (archive({"photo.png": "x"}), "no table"),
         (b'a,b,c\n1,x,2\n3,"y,4\n5,x,6\n7,y,8\n9,x,1\n', "quotation mark"),
+        (b"@relation r\n@attribute a real\n1\n", "lacks.*@data"),
         (b"a,b\nNA,?\n", "no values"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -231,14 +328,12 @@ def test_rows_and_columns_past_the_limit():
         read_table((b"1," * limits.MAX_COLUMNS + b"1\n") * 2)
 
 
-def test_a_far_off_cell_is_refused_before_the_sheet_is_loaded():
-    buffer = io.BytesIO()
-    with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
-        sheet = book.add_worksheet()
-        sheet.write("A1", "age")
-        sheet.write("XFD20000", 1)
-    with pytest.raises(BccoreError, match="cells, which is the limit"):
-        read_table(buffer.getvalue())
+@pytest.mark.parametrize(
+    ("cell", "cause"), [("XFD20000", "cells, which is the limit"), ("Z999999", "stray cells")]
+)
+def test_a_far_off_cell_is_refused_before_the_sheet_is_loaded(cell, cause):
+    with pytest.raises(BccoreError, match=cause):
+        read_table(drawn(lambda _, sheet: (sheet.write("A1", "age"), sheet.write(cell, 1))))
 
 
 @settings(max_examples=300)

@@ -32,6 +32,8 @@ def read(text, **options):
         (HEADER + "Age at diagnosis,Which breast,Largest diameter\n" + BODY, "legend-row"),
         (HEADER + BODY + "Total,,11.5\n", "footer-row"),
         (HEADER + BODY + "Summe,,11.5\nMean ± SD,,2.3 ± 1.4\n", "footer-row"),
+        (HEADER + BODY + "Total patients,,5\n", "footer-row"),
+        (HEADER + BODY + "Total number of cases: 5,,\nN = 5,,\n", "footer-row"),
         (HEADER + BODY + "Page 1 of 1\n5 records\n", "footer-row"),
         ((HEADER + BODY).replace(",", " ") + "\n(5 rows affected)\n", "footer-row"),
         ((HEADER + "---+----+---\n" + BODY).replace(",", " | "), None),
@@ -81,6 +83,20 @@ def test_names(text, names):
 def test_a_row_that_numbers_the_columns_is_neither_header_nor_patient(top):
     frame = read(top + BODY.replace("\n", ",7,8\n")).frame
     assert (list(frame), frame["a"].tolist()) == (list("abcde"), CLEAN["age"].tolist())
+
+
+@pytest.mark.parametrize("separator", ",\t ")
+def test_r_leaves_row_names_out_of_the_header(separator):
+    rows = [f'"{name}",{line}\n' for name, line in zip([9, 2, 31, 4, 17], LINES, strict=True)]
+    frame = read("".join(['"age","side","size"\n', *rows]).replace(",", separator)).frame
+    assert frame.drop(columns="row name").equals(CLEAN)
+
+
+@pytest.mark.parametrize(("corner", "cell"), [("gene", "7"), ("", "7"), ("name", "7.25")])
+def test_samples_that_go_by_number_are_a_header(corner, cell):
+    lines = [f"{corner},101,102,105,110,120", *(f"G{i}" + f",{i}{cell}" * 5 for i in range(9))]
+    frame = read("\n".join(lines)).frame
+    assert (list(frame)[1:], len(frame)) == (["101", "102", "105", "110", "120"], 9)
 
 
 def test_the_end_of_file_mark_that_windows_copy_adds_is_no_patient():

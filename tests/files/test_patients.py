@@ -10,7 +10,8 @@ from python_calamine import CalamineWorkbook
 
 from bccore.data.columns import Column
 from bccore.errors import BccoreError
-from bccore.files.export import to_csv, to_excel
+from bccore.files.export import to_csv, to_download, to_excel
+from bccore.files.reading import read_table
 from bccore.patients.reading import match_columns, read_patients
 from bccore.preparation.schema import Schema
 
@@ -97,8 +98,8 @@ def test_doubtful_cells_are_listed_by_row():
         0: ('nodes: "many" is not a number, and counts as unknown.',),
         2: ('nodes: "<1" was read as 1.', 'size: "2 cm" was read as 20.'),
         3: ('size: "5 kg" is not in mm, and counts as unknown.',),
-        4: ("The row has more cells than the header, so none of its values can be trusted.",),
     }
+    assert patients.refused == {4: "the row does not have one cell for each column"}
 
 
 def test_other_rows_cannot_turn_a_decimal_into_thousands():
@@ -126,6 +127,63 @@ def test_frames_and_workbooks():
     assert patients.original.equals(frame.reset_index(drop=True))
     original = read_patients(to_excel(frame.assign(id=["01", "02"])), MODEL).original
     assert to_csv(original) == b"nodes,diam,grade,id\n1,2.5,2,01\n,,,02\n"
+
+
+ROWS = {  # a line after its identifier, and its nodes if they may be used
+    "3,25,II": 3,
+    "2/14,25 mm,II": 2,
+    "nodes: 4,,": 4,
+    "sixty,large,see notes": np.nan,
+    "count,mm,1=low": np.nan,
+    ",,": np.nan,
+    "3,II": None,
+    "3,2,5,II": None,
+    "3,2,5,": None,
+    "": None,
+}
+
+
+@given(
+    st.lists(st.sampled_from(list(ROWS)), max_size=8), st.integers(0, 8), st.sampled_from(",;\t")
+)
+def test_rows_in_are_rows_out(lines, at, separator):
+    lines.insert(at, "3,25,II")
+    ids = [f"Mrs A B Smith {i}" for i in range(len(lines))]
+    rows = [f"{name},{line}" if line else name for name, line in zip(ids, lines, strict=True)]
+    patients = read("\n".join(["id,nodes,size,grade", *rows]).replace(",", separator))
+    assert patients.original["id"].tolist() == ids
+    nodes = [ROWS[line] for line in lines]
+    np.testing.assert_array_equal(patients.values["nodes"], np.array(nodes, dtype=float))
+    assert {row for row, value in enumerate(nodes) if value is None} <= set(patients.refused)
+    assert patients.values.iloc[list(patients.refused)].isna().all(axis=None)
+
+
+def test_totals_and_headings_come_back_refused():
+    header = "id,nodes,size,grade\n"
+    patients = read(f"{header}a,1,20,I\n{header}b,3,30,I\nMean,2,25,\n")
+    np.testing.assert_array_equal(patients.values["nodes"], [1, np.nan, 3, np.nan])
+    assert sorted(patients.refused) == [1, 3]
+
+
+def test_decimal_commas_in_every_row_are_not_taken_for_row_names():
+    assert list(read("nodes,size,grade\n1,2,5,I\n2,3,5,II\n").refused) == [0, 1]
+
+
+def test_a_measurement_with_its_unit_finds_its_band():
+    size = Column("size", "category", unit="mm", bands=((-1, "<=20"), (20, "20-50"), (50, ">50")))
+    typed = ["25 mm", "6 cm", ">50", "20-50", "12,5", "5 kg"]
+    patients = read_patients(pd.DataFrame({"size": typed}), [size])
+    bands = size.recode(patients.values["size"]).astype(object).fillna("").tolist()
+    assert bands == ["20-50", ">50", ">50", "20-50", "<=20", ""]
+    assert list(patients.problems) == [1, 5]
+
+
+def test_a_download_opens_cleanly_in_excel():
+    cells = ["-0.11 (-0.25 to 0.03)", "µ", "x;=1+1", "-1 (A1)"]
+    data = to_download(frame := pd.DataFrame({"a": cells, "b": 5}))
+    assert data.decode() == "\ufeffa,b\n-0.11 (-0.25 to 0.03),5\nµ,5\nx;'=1+1,5\n'-1 (A1),5\n"
+    assert data[3:] == to_csv(frame)
+    assert read_table(data).frame["a"].tolist() == cells
 
 
 TEXTS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", "{=1+1}", "https://example.org", "<r>x</r>"]

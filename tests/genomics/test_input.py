@@ -113,6 +113,23 @@ def test_a_matrix_is_joined_by_identifier_and_the_unmatched_are_counted(clinical
     assert "'FLAT' and 'GAPPY'" in messages(table)
 
 
+@pytest.mark.parametrize("probes", [["1", "2", "3", "4", "5"], ["7892501", "7892507", "8019622"]])
+@pytest.mark.parametrize("from_geo", [False, True])
+def test_samples_and_probes_may_go_by_number(clinical, probes, from_geo):
+    samples = [f"{'GSM' * from_geo}{5000 + 3 * row}" for row in range(400)]
+    values = np.random.default_rng(0).normal(size=(len(probes), 400)).round(4)
+    text = pd.DataFrame(values, probes, samples).to_csv(sep="\t", index_label="ID_REF")
+    if from_geo:
+        ages = [f"age: {age}" for age in clinical["age"]]
+        top = ["!Sample_geo_accession", *samples], ["!Sample_characteristics_ch1", *ages]
+        top = "\n".join(map("\t".join, top))
+        text = f"{top}\n!series_matrix_table_begin\n{text}!series_matrix_table_end\n"
+    data = load_dataset(clinical.assign(sample_id=samples))
+    table = load_genes(data, matrix=load_table(text.encode(), "matrix.txt"))
+    assert table.genes == tuple(probes)
+    np.testing.assert_allclose(table.expression, values, rtol=1e-6)
+
+
 @pytest.mark.parametrize(
     ("patient", "sample"),
     [("MB-{:04}", "MB.{:04}"), ("TCGA-A1-{:04}", "TCGA-A1-{:04}-01"), ("7{:03}", "X7{:03}")],

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bccore.data
+import bccore.files
 from bccore.data.outcome import Observed
 from bccore.data.table_one import table_one
 from bccore.errors import Finding
@@ -118,9 +119,8 @@ def test_only_a_public_cohort_is_named(awkward):
 
 
 def test_every_kind_of_finding_on_a_table_has_its_wording():
-    source = "".join(
-        path.read_text("utf-8") for path in Path(bccore.data.__path__[0]).rglob("*.py")
-    )
+    folders = map(Path, (*bccore.data.__path__, *bccore.files.__path__))
+    source = "".join(path.read_text("utf-8") for each in folders for path in each.rglob("*.py"))
     codes = set(re.findall(r'(?:Finding|Handled|Verdict|_Fault|\.report)\(\s*"([a-z-]+)"', source))
     assert {"suspected-date", "outliers", "mixed-units"} < codes
     unknown = {

@@ -5,7 +5,7 @@ import pandas as pd
 import streamlit as st
 
 from bccore.errors import BccoreError
-from bccore.files.export import to_csv, to_excel
+from bccore.files.export import to_download, to_excel
 from bccore.models.model import Model
 from bccore.patients.reading import read_patients
 from bccore.patients.scoring import Scored, score_patients
@@ -30,7 +30,7 @@ def file_section(workspace: Workspace, model: Model) -> None:
         file = st.file_uploader("A file of patients", key=key, label_visibility="collapsed")
         st.download_button(
             "Empty table to fill in",
-            lambda: to_csv(pd.DataFrame(columns=model.schema.names)),
+            lambda: to_download(pd.DataFrame(columns=model.schema.names)),
             "patients.csv",
             "text/csv",
             on_click="ignore",
@@ -68,7 +68,7 @@ def _preview(scored: Scored) -> pd.DataFrame:
 def _results(name: str, scored: Scored, preview: pd.DataFrame) -> None:
     answer(f"{name}: risk of {scored.model.outcome.title}. {file_sentence(scored)}")
     show_findings(finding for finding in scored.patients.findings if finding.severity != "note")
-    formats = {"CSV": (to_csv, "csv"), "Excel": (to_excel, "xlsx")}
+    formats = {"CSV": (to_download, "csv"), "Excel": (to_excel, "xlsx")}
     if scored.patients.original.size > EXCEL_CELLS:
         del formats["Excel"]
     with st.container(horizontal=True):
