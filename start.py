@@ -23,7 +23,7 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 # There while files are being unpacked. pip would take a half-written library for a whole one.
-UNFINISHED = VENV / "unfinished"
+UNFINISHED = ROOT / ".venv.unfinished"
 PYTHONS = ((3, 11), (3, 12), (3, 13))
 # Those for which every library in constraints.txt comes ready built.
 SYSTEMS = ("linux-x86_64", "linux-aarch64", "macos-arm64", "win-amd64")
@@ -97,9 +97,9 @@ def install(extra: str) -> None:
         print("Installing bccore's libraries. This takes a few minutes, once.", file=sys.stderr)
         with Progress() as progress:
             if UNFINISHED.exists() or not is_usable():
+                UNFINISHED.touch()
                 # A copied interpreter can lose its own libraries, as uv's does on macOS.
                 venv.create(VENV, clear=True, symlinks=os.name != "nt")
-                UNFINISHED.touch()
             subprocess.run([PYTHON, "-m", "ensurepip"], check=True, stdout=subprocess.DEVNULL)
             run_pip(extra, progress)
         for stamp in VENV.glob("installed*"):

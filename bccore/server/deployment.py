@@ -7,6 +7,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatch
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlparse
 
@@ -21,16 +22,18 @@ IDLE_MINUTES = 120
 SHORTEST_SECRET = 16
 _NEEDED = ("redirect_uri", "cookie_secret", "client_id", "client_secret", "server_metadata_url")
 _OPTIONAL = ("allow", "client_kwargs", "logout_params", "expose_tokens")
+_EVERYONE = "*"
+_ALLOW_EXAMPLE = 'For example: allow = ["@hospital.example", "guest@university.example"]'
 _MANUAL = "docs/deployment.md has an example."
 
 
 @dataclass(frozen=True)
 class SignIn:
     host: str  # the name under which visitors reach the server
-    allow: tuple[str, ...] | None  # addresses and @domains; None is all whom the provider knows
+    allow: tuple[str, ...]  # addresses, @domains, or * for all whom the provider knows
 
     def admits(self, claims: Mapping[str, Any]) -> bool:
-        if self.allow is None:
+        if _EVERYONE in self.allow:
             return True
         name, at, domain = str(claims.get("email", "")).lower().rpartition("@")
         verified = claims.get("email_verified", True) in (True, "true")
@@ -52,7 +55,7 @@ def deployment() -> Deployment:
     secrets, path = _secrets(), os.environ.get("BCCORE_MODEL")
     return Deployment(
         read_idle_minutes(os.environ.get("BCCORE_IDLE_MINUTES") or str(IDLE_MINUTES)),
-        read_sign_in(secrets["auth"]) if "auth" in secrets else None,
+        _sign_in(secrets["auth"]) if "auth" in secrets else None,
         None if path is None else _model(path),
     )
 
@@ -65,6 +68,13 @@ def read_idle_minutes(text: str) -> float:
     if not 0 < minutes < math.inf:
         raise BccoreError(f"BCCORE_IDLE_MINUTES is {text}.", "Give a number of minutes above 0.")
     return minutes
+
+
+def _sign_in(auth: Any) -> SignIn:
+    try:
+        return read_sign_in(auth)
+    except BccoreError as error:
+        raise BccoreError(f"{_secrets_files()}: {error.problem}", error.hint) from None
 
 
 def read_sign_in(auth: Any) -> SignIn:
@@ -84,18 +94,16 @@ def read_sign_in(auth: Any) -> SignIn:
     if not redirect.hostname or not redirect.path.endswith("/oauth2callback"):
         raise BccoreError("The redirect_uri must be the app's address, then /oauth2callback.")
     allow = auth.get("allow")
-    if allow is not None and not (isinstance(allow, list) and all("@" in str(a) for a in allow)):
-        raise BccoreError(
-            "In [auth], allow must list e-mail addresses or domains.",
-            'For example: allow = ["@hospital.example", "guest@university.example"]',
-        )
+    if allow is None:
+        raise BccoreError("The [auth] section lacks allow: who may come in.", _ALLOW_EXAMPLE)
+    if allow != [_EVERYONE] and not (isinstance(allow, list) and all("@" in str(a) for a in allow)):
+        raise BccoreError("In [auth], allow must list e-mail addresses or domains.", _ALLOW_EXAMPLE)
     if not all(map(importlib.util.find_spec, ("authlib", "httpx"))):
         raise BccoreError(
             "Sign-in needs libraries that are not installed.",
-            'In bccore\'s folder, run: pip install ".[auth]"',
+            'In bccore\'s folder, run: pip install -c constraints.txt ".[auth]"',
         )
-    allowed = None if allow is None else tuple(str(entry).strip().lower() for entry in allow)
-    return SignIn(redirect.hostname, allowed)
+    return SignIn(redirect.hostname, tuple(str(entry).strip().lower() for entry in allow))
 
 
 def check_reach(
@@ -108,7 +116,8 @@ def check_reach(
     hosts = [host.lower() for host in hosts] or ["*"]
     if sign_in and not any(fnmatch(sign_in.host, host) for host in hosts):
         raise BccoreError(
-            f"Visitors sign in at {sign_in.host}, but the server does not answer to that name.",
+            f"{_secrets_files()}: Visitors sign in at {sign_in.host}, but the server does not "
+            "answer to that name.",
             f"Add --server.allowedHosts {sign_in.host}",
         )
     outside = [name for name in (address or "every address", *hosts) if not _is_loopback(name)]
@@ -136,7 +145,14 @@ def _secrets() -> Mapping[str, Any]:
             return {}
         raise BccoreError("The secrets file cannot be used.", str(error)) from None
     except (OSError, UnicodeError) as error:
-        raise BccoreError("The secrets file cannot be read.", str(error)) from None
+        raise BccoreError(
+            f"{_secrets_files()}: The secrets file cannot be read.", str(error)
+        ) from None
+
+
+def _secrets_files() -> str:
+    paths = (Path(name).absolute() for name in config.get_option("secrets.files"))
+    return " or ".join(str(path) for path in paths if os.access(path, os.F_OK)) or "Secrets"
 
 
 def _model(path: str) -> Model:

@@ -1,6 +1,7 @@
 """The server's life: its checks on starting, and the removal of what visitors leave behind."""
 
 import asyncio
+import gc
 import os
 import sys
 import time
@@ -8,17 +9,17 @@ import webbrowser
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager
 
+import pyarrow
 import streamlit as st
 from starlette.middleware import Middleware
 from streamlit import runtime
-from streamlit.runtime.media_file_manager import MediaFileManager
 from streamlit.web.server.server_util import get_display_address, get_url
 from threadpoolctl import threadpool_limits
 
 from bccore.errors import BccoreError
 from bccore.server.deployment import check_reach, deployment
 from bccore.server.gateway import Gateway, Tab, base_path
-from bccore.server.privacy import protect_server, return_memory
+from bccore.server.patches import apply_patches, drop_downloads
 from bccore.server.sessions import Visit, visits
 
 SWEEP_SECONDS = 0.5
@@ -33,9 +34,11 @@ DOWNLOAD_SECONDS = 60
 class Server:
     def __init__(self) -> None:
         """Ends the process, before any request is answered, unless the settings are safe."""
-        protect_server()
+        # Arrow's own allocator keeps what finished threads have freed, such as a cleared table.
+        pyarrow.set_memory_pool(pyarrow.system_memory_pool())
         threadpool_limits(1)  # the cores are shared out among fits and users, not within one sum
         try:
+            apply_patches()
             check_reach(
                 st.get_option("server.address"),
                 st.get_option("server.allowedHosts"),
@@ -69,13 +72,13 @@ class Server:
             now = time.monotonic()
             if any(due <= now for due in self._collections):
                 self._collections = [due for due in self._collections if due > now]
-                await asyncio.to_thread(return_memory)
+                await asyncio.to_thread(_return_memory)
 
     def _end_visits(self) -> None:
         for visit in self._visits.take_ended(self._idle_seconds):
             self._close_tabs(visit)
             if visit.cleared or not visit.is_empty:
-                _drop_downloads(passes=2)
+                drop_downloads(runtime.get_instance().media_file_mgr, passes=2)
                 self._collections += [time.monotonic() + wait for wait in COLLECT_AFTER_SECONDS]
 
     def _close_lost_sessions(self) -> None:
@@ -103,14 +106,12 @@ class Server:
 
 
 async def _expire_downloads() -> None:
-    """By the clock. Streamlit would do it after anyone's every script run, polls included."""
-    runtime.get_instance().media_file_mgr.remove_orphaned_files = lambda: None  # type: ignore[method-assign]
     while True:
         await asyncio.sleep(DOWNLOAD_SECONDS)
-        _drop_downloads(passes=1)
+        drop_downloads(runtime.get_instance().media_file_mgr, passes=1)
 
 
-def _drop_downloads(passes: int) -> None:
-    """A prepared download is marked by one pass, and removed by the next."""
-    for _ in range(passes):
-        MediaFileManager.remove_orphaned_files(runtime.get_instance().media_file_mgr)
+def _return_memory() -> None:
+    """Free what nothing refers to, and have the system's allocator hand it back."""
+    gc.collect()
+    pyarrow.default_memory_pool().release_unused()

@@ -10,8 +10,15 @@ from hypothesis import strategies as st
 from bccore.errors import BccoreError
 from bccore.server.deployment import SignIn, check_reach, read_idle_minutes, read_sign_in
 from bccore.server.sessions import Visits
-from tests.browser import free_port
+from tests.browser import free_port, serve
 
+WITHOUT_ALLOW = """[auth]
+redirect_uri = "http://127.0.0.1/oauth2callback"
+cookie_secret = "only-for-this-test-0123456789abcdef"
+client_id = "another-app"
+client_secret = "only-for-this-test"
+server_metadata_url = "https://login.hospital.example/.well-known/openid-configuration"
+"""
 LOCAL = ["localhost", "127.0.0.1"]
 AUTH = {
     "redirect_uri": "https://risk.hospital.example/oauth2callback",
@@ -19,6 +26,7 @@ AUTH = {
     "client_id": "bccore",
     "client_secret": "only-for-this-test",
     "server_metadata_url": "https://login.hospital.example/.well-known/openid-configuration",
+    "allow": ["@hospital.example"],
 }
 
 
@@ -38,7 +46,7 @@ def test_other_machines_need_sign_in_or_an_explicit_waiver(address, hosts):
     with pytest.raises(BccoreError, match="no sign-in"):
         check_reach(address, hosts, None, open_access=False)
     check_reach(address, hosts, None, open_access=True)
-    check_reach(address, hosts, SignIn("localhost", None), open_access=False)
+    check_reach(address, hosts, SignIn("localhost", ("*",)), open_access=False)
 
 
 def test_sign_in_at_a_name_that_the_server_would_reject():
@@ -57,6 +65,8 @@ def test_sign_in_at_a_name_that_the_server_would_reject():
         ({**AUTH, "alow": ["@hospital.example"]}, "alow"),
         ({**AUTH, "allow": "@hospital.example"}, "allow"),
         ({**AUTH, "allow": ["hospital.example"]}, "allow"),
+        ({**AUTH, "allow": ["*", "@hospital.example"]}, "allow"),
+        ({key: AUTH[key] for key in AUTH if key != "allow"}, "lacks allow"),
     ],
 )
 def test_a_broken_auth_section_is_refused_by_name(auth, named):
@@ -73,7 +83,7 @@ def test_who_is_admitted():
         assert not door.admits({"email": email})
     assert not door.admits({})
     assert not read_sign_in({**AUTH, "allow": []}).admits({"email": "a@hospital.example"})
-    assert read_sign_in(AUTH).admits({})
+    assert read_sign_in({**AUTH, "allow": ["*"]}).admits({})
 
 
 @given(st.text(min_size=1))
@@ -92,6 +102,8 @@ def test_the_idle_time_is_a_positive_number(text):
     ("secrets", "options", "said"),
     [
         ('[auth]\nclient_id = "unclosed', [], "secrets file cannot be used"),
+        (WITHOUT_ALLOW, [], ".streamlit/secrets.toml: The [auth] section lacks allow"),
+        (None, ["--logger.enableRich", "true"], "errors in the log quote no patient's value"),
         (None, ["--secrets.files", "mistyped.toml"], "secrets file cannot be used"),
         (None, ["--server.allowedHosts", "risk.hospital.example"], "no sign-in"),
     ],
@@ -111,6 +123,13 @@ def test_an_unsafe_server_does_not_start(secrets, options, said, tmp_path):
     )
     assert ended.returncode == 2
     assert said in ended.stderr and "Traceback" not in ended.stderr
+
+
+def test_another_apps_sign_in_is_ignored_even_when_started_from_home(tmp_path):
+    (tmp_path / ".streamlit").mkdir()
+    (tmp_path / ".streamlit/secrets.toml").write_text(WITHOUT_ALLOW)
+    with serve(log := tmp_path / "log.txt", env={"HOME": str(tmp_path)}, cwd=tmp_path):
+        assert "bccore is running" in log.read_text()
 
 
 @pytest.mark.parametrize("ending", ["cleared", "idle"])

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import subprocess
 import sys
 import zipfile
@@ -35,6 +36,9 @@ def markers_in(content):
     return {kind for kind, marker in MARKERS.items() if marker.lower().encode() in content}
 
 
+ROOT = Path(__file__).parents[2]
+
+
 class Watch:
     """A home, a temporary and a working folder for a process, and notes on what it does."""
 
@@ -45,7 +49,7 @@ class Watch:
         self.env = {
             "HOME": str(root / "home"),
             "TMPDIR": str(root / "tmp"),
-            "PYTHONPATH": str(Path(__file__).with_name("watched")),
+            "PYTHONPATH": os.pathsep.join(map(str, (Path(__file__).with_name("watched"), ROOT))),
             "PYTHONDONTWRITEBYTECODE": "1",
             "WATCH_NOTES": str(root / "notes.jsonl"),
             "BCCORE_DEBUG": "",
@@ -163,7 +167,11 @@ def test_the_watch_catches_a_server_that_is_not_protected(tmp_path):
 
 def test_a_protected_server_spools_nothing_and_logs_no_values(tmp_path):
     watch = Watch(tmp_path)
-    run_watched(watch, f"from bccore.privacy import protect_server; protect_server()\n{CARELESS}")
+    protect = (
+        "from streamlit import config; config.set_option('logger.enableRich', False)\n"
+        "from bccore.server.patches import apply_patches; apply_patches()"
+    )
+    run_watched(watch, f"{protect}\n{CARELESS}")
     assert watch.noted("file") == watch.marked_files() == set()
     assert "ValueError" in watch.log.read_text() and "UserWarning" in watch.log.read_text()
 
