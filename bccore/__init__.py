@@ -1,34 +1,43 @@
-"""Honest risk models for breast-cancer tables. The verbs are those of the command line."""
+"""Honest risk models for breast-cancer tables. The verbs are those of the command line.
 
-from typing import Any
+Bad input raises `BccoreError`. An option that is None is left at its default.
+"""
 
-from bccore.errors import BccoreError
-from bccore.verb import find_verb
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "BccoreError",
-    "compare",
-    "evaluate",
-    "explain",
-    "genes",
-    "inspect",
-    "leaderboard",
-    "load",
-    "predict",
-    "recommend",
-    "report",
-    "reproduce",
-    "save",
-    "train",
-    "validate",
-]
+from bccore.errors import BccoreError as BccoreError
 
+if TYPE_CHECKING:
+    from bccore.workflows.research import genes as genes
+    from bccore.workflows.research import reproduce as reproduce
+    from bccore.workflows.scoring import explain as explain
+    from bccore.workflows.scoring import load as load
+    from bccore.workflows.scoring import predict as predict
+    from bccore.workflows.scoring import save as save
+    from bccore.workflows.scoring import validate as validate
+    from bccore.workflows.tables import evaluate as evaluate
+    from bccore.workflows.tables import inspect as inspect
+    from bccore.workflows.training import compare as compare
+    from bccore.workflows.training import leaderboard as leaderboard
+    from bccore.workflows.training import recommend as recommend
+    from bccore.workflows.training import report as report
+    from bccore.workflows.training import train as train
+else:
+    # The same names, imported on first use so that `bccore --help` loads no library.
+    _EXPORTS = {
+        "workflows.research": ("genes", "reproduce"),
+        "workflows.scoring": ("explain", "load", "predict", "save", "validate"),
+        "workflows.tables": ("evaluate", "inspect"),
+        "workflows.training": ("compare", "leaderboard", "recommend", "report", "train"),
+    }
+    __all__ = ["BccoreError", *(name for names in _EXPORTS.values() for name in names)]
 
-def __getattr__(name: str) -> Any:
-    if name not in __all__:
+    def __getattr__(name: str) -> object:
+        for module, names in _EXPORTS.items():
+            if name in names:
+                return getattr(import_module(f"bccore.{module}"), name)
         raise AttributeError(f"module 'bccore' has no attribute {name!r}")
-    return find_verb(name)
 
-
-def __dir__() -> list[str]:
-    return __all__
+    def __dir__() -> list[str]:
+        return __all__

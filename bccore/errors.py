@@ -8,13 +8,32 @@ from typing import Literal
 Severity = Literal["serious", "warning", "note"]
 
 
-class BccoreError(Exception):
-    """Bad input or an impossible request: the problem, then a hint on what to do."""
+@dataclass(frozen=True)
+class Use:
+    """An option that would help, by its Python keyword, and its value where that is known.
 
-    def __init__(self, problem: str, hint: str = "") -> None:
-        super().__init__(f"{problem} {hint}".strip())
-        self.problem = problem
-        self.hint = hint
+    Messages never spell an option. Each interface adds its own flag, keyword or control to the
+    end of the last sentence; see `workflows.wording`.
+    """
+
+    option: str
+    value: str | None = None
+
+
+class BccoreError(Exception):
+    """Bad input or an impossible request: the problem, a hint, and the options that would help."""
+
+    def __init__(self, problem: str, hint: str = "", *remedy: Use) -> None:
+        self.problem, self.hint, self.remedy = problem, hint, remedy
+        super().__init__(self.message)
+
+    @property
+    def message(self) -> str:
+        return f"{self.problem} {self.hint}".strip()
+
+    def detached(self) -> "BccoreError":
+        """A copy to keep. The error that was raised holds on to the tables in its traceback."""
+        return BccoreError(self.problem, self.hint, *self.remedy)
 
 
 @dataclass(frozen=True)
@@ -25,6 +44,11 @@ class Finding:
     severity: Severity
     column: str | None
     message: str
+    remedy: tuple[Use, ...] = ()
+
+
+def file_error(error: OSError) -> BccoreError:
+    return BccoreError(f"{error.filename or 'A file'} cannot be used: {error.strerror}.")
 
 
 def describe_without_values(error: BaseException) -> str:

@@ -1,11 +1,14 @@
+import doctest
 import json
+import re
+import shlex
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import bccore
-import bccore.explanations.shapley
 from bccore.cli.main import main
 from tests.tables import patients
 
@@ -109,10 +112,13 @@ def test_keywords_are_named_as_the_options_are():
         (lambda _: bccore.load("absent.bccore"), "absent.bccore cannot be used"),
         (lambda _: bccore.compare(patients(), folds=2.5), "whole number"),
         (lambda _: bccore.compare(patients(), tune="no"), "True or False"),
-        (lambda _: bccore.compare(patients(), settings={"svm.cost": 2}), "setting"),
+        (
+            lambda _: bccore.compare(patients(), settings={"svm.cost": 2}),
+            r"dictionary .* \(settings=\)",
+        ),
         (lambda _: bccore.compare(patients(), jobs=-1), "1 or more"),
-        (lambda _: bccore.compare(patients(), lam=0.5), "needs --transform"),
-        (lambda _: bccore.compare(patients(), features=2), "needs --select"),
+        (lambda _: bccore.compare(patients(), lam=0.5), r"no effect .* \(lam=, transform=\)"),
+        (lambda _: bccore.compare(patients(), features=2), r"no effect .* \(features=, select=\)"),
     ],
 )
 def test_a_mistake_is_a_plain_error(model, call, message):
@@ -133,3 +139,42 @@ def test_a_column_called_risk_is_not_mistaken_for_the_risk():
     reasons = bccore.explain(model, frame.head(3))
     assert "risk (in file)" in reasons
     assert np.allclose(reasons["risk"], bccore.predict(model, frame.head(3))["risk"])
+
+
+@pytest.mark.parametrize("name", sorted(set(bccore.__all__) - {"BccoreError"}))
+def test_a_verb_documents_its_parameters_and_its_example_runs(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    function = getattr(bccore, name)
+    assert f"import {name} as {name}\n" in Path(bccore.__file__).read_text("utf-8")  # for mypy
+    assert "Parameters\n" in function.__doc__ and "**options" not in function.__doc__
+    names = {"bccore": bccore, "pd": pd}
+    example = doctest.DocTestParser().get_doctest(function.__doc__, names, name, None, 0)
+    assert example.examples and not doctest.DocTestRunner().run(example).failed
+
+
+def test_what_the_verbs_return_prints_in_a_line(model):
+    comparison = bccore.compare(patients(), models="logistic")
+    result = comparison.results["logistic"]
+    evaluation = bccore.evaluate(bccore.predict(model, patients()), "risk", outcome="outcome")
+    validation, inspection = bccore.validate(model, patients(seed=2)), bccore.inspect(patients())
+    for each in (comparison, result, result.metrics(), model, inspection, validation, evaluation):
+        assert re.fullmatch(f"<{type(each).__name__}.{{10,110}}>", repr(each))
+
+
+def test_the_examples_of_the_manual_run(tmp_path, monkeypatch):
+    manual = (Path(__file__).parents[1] / "docs" / "commands.md").read_text("utf-8")
+    blocks = re.findall(r"```(sh|python)\n(.*?)```", manual, re.DOTALL)
+    assert {language for language, _ in blocks} == {"sh", "python"}
+    monkeypatch.chdir(tmp_path)
+    for language, block in blocks:
+        if language == "python":
+            exec(block, {})
+            continue
+        for program, *arguments in map(shlex.split, block.splitlines()):
+            if program == "printf":
+                Path(arguments[-1]).write_text(arguments[0].replace("\\n", "\n"))
+                continue
+            if arguments[0] == "compare" and "--models" not in arguments:
+                arguments += ["--models", "logistic"]  # all of them would take ten times as long
+            with pytest.raises(SystemExit, match=r"^0$"):
+                main(arguments)

@@ -6,8 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from bccore.cli import options as shared
+import bccore
 from bccore.cli import output
+from bccore.cli.options import json_option, takes
+from bccore.workflows.options import EvaluateOptions
+from bccore.workflows.wording import on_command_line
 
 if TYPE_CHECKING:
     from bccore.evaluation.supplied import Evaluation
@@ -15,39 +18,17 @@ if TYPE_CHECKING:
 
 @click.command("evaluate")
 @click.argument("source", metavar="FILE")
-@click.option("--outcome", metavar="COL", required=True, help="Whether the event happened.")
-@click.option("--event", metavar="LABEL", multiple=True, help="A value that is the event.")
-@shared.time_option
-@click.option("--horizon", type=float, help="The time that the risks refer to, in its unit.")
-@click.option("--patient-id", metavar="COL", help="Rows that share this are one patient's.")
 @click.option(
     "--risk", metavar="COL", multiple=True, required=True, help="Risks; repeat it to compare."
 )
-@click.option("--percent", is_flag=True, help="The risks run from 0 to 100.")
-@click.option("--threshold", type=float, help="From 0 to 1. Default: each column's mean risk.")
-@shared.read_options
-@shared.json_option
-def command(
-    source: str,
-    risk: tuple[str, ...],
-    percent: bool,
-    threshold: float | None,
-    as_json: bool,
-    **options: Any,
-) -> None:
+@takes(EvaluateOptions, required=["outcome"])
+@json_option
+def command(source: str, risk: tuple[str, ...], as_json: bool, options: dict[str, Any]) -> None:
     """Judge risks that were computed elsewhere against what happened."""
-    from bccore.cohorts.loading import load_table
-    from bccore.data.roles import Roles
-    from bccore.evaluation.supplied import evaluate_table
-    from bccore.files.table import ReadOptions
-
-    roles = shared.given(Roles(), options)
-    table = load_table(source, options=shared.given(ReadOptions(), options))
-    evaluation = evaluate_table(table, roles, risk, threshold, percent)
-    used = {None, evaluation.supplied.outcome.column, *roles.times, *evaluation.risks}
-    for finding in table.findings:
-        if finding.column in used and finding.severity != "note":
-            output.say_progress(finding.message)
+    evaluation = bccore.evaluate(source, risk, **options)
+    for finding in evaluation.findings:
+        if finding.severity != "note":
+            output.say_progress(on_command_line(finding))
     for why, count in evaluation.supplied.left_out:
         output.say_progress(f"Rows left out because {why}: {count:,}.")
     if as_json:

@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from bccore.cli import options as shared
 from bccore.cli import output
+from bccore.cli.options import json_option, takes
+from bccore.workflows.options import ExplainOptions
+from bccore.workflows.wording import on_command_line
 
 if TYPE_CHECKING:
     from bccore.explanations.explanation import Explanation
@@ -22,41 +24,22 @@ PRINTED_REASONS = 10
 @click.command("explain")
 @click.argument("model_file", metavar="MODEL", type=Path)
 @click.argument("patient_file", metavar="PATIENTS", type=Path)
-@click.option(
-    "--tolerance",
-    type=click.FloatRange(0, 1),
-    help="The sampling error to stop at, as a share of the contributions' size.  [default: 0.02]",
-)
-@click.option("--jobs", type=click.IntRange(1), help="How many cores to use.  [default: all]")
-@shared.read_options
-@shared.json_option
-def command(
-    model_file: Path,
-    patient_file: Path,
-    tolerance: float | None,
-    jobs: int | None,
-    as_json: bool,
-    **options: Any,
-) -> None:
+@takes(ExplainOptions)
+@json_option
+def command(model_file: Path, patient_file: Path, as_json: bool, options: dict[str, Any]) -> None:
     """Split each patient's risk among their values (SHAP), in the file's order.
 
     A row that `bccore predict` would refuse has no risk and no contributions.
     """
-    from bccore.explanations.shapley import TOLERANCE
     from bccore.explanations.wording import NOT_CAUSES
-    from bccore.files.table import ReadOptions
-    from bccore.patients.reading import read_patients
-    from bccore.patients.scoring import score_patients
-    from bccore.store.models import load_model
+    from bccore.workflows.scoring import load, score, tolerance_of
 
-    model = load_model(model_file)
-    reading = shared.given(ReadOptions(), options)
-    patients = read_patients(patient_file, model.schema.columns, options=reading)
-    scored = score_patients(model, patients).require_any()
-    for finding in patients.findings:
-        output.say_progress(finding.message)
+    model, tolerance = load(model_file), tolerance_of(options)
+    scored, findings = score(model, patient_file, options)
+    for finding in findings:
+        output.say_progress(on_command_line(finding))
     flags = scored.to_frame()["flags"]
-    explained = _explained(scored, TOLERANCE if tolerance is None else tolerance, jobs)
+    explained = _explained(scored, tolerance, options.get("jobs"))
 
     if as_json:
         base = float(model.pipeline.risk(model.background).mean())

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from bccore.cli import options as shared
 from bccore.cli import output
+from bccore.cli.options import json_option, takes
+from bccore.workflows.options import TableOptions
 
 if TYPE_CHECKING:
     from bccore.data.inspection import Inspection
@@ -16,23 +17,21 @@ _MOST_COLUMNS_PRINTED = 60
 
 @click.command("inspect")
 @click.argument("source", metavar="DATA")
-@shared.role_options
-@shared.read_options
+@takes(TableOptions)
 @click.option("--table-one", is_flag=True, help="Print only Table 1, as CSV.")
-@shared.json_option
-def command(source: str, table_one: bool, as_json: bool, **options: Any) -> None:
+@json_option
+def command(source: str, table_one: bool, as_json: bool, options: dict[str, Any]) -> None:
     """Show a table's columns, outcome and audit. DATA is a cohort's name or a file."""
-    from bccore.cohorts.loading import inspect_table, load_table
+    from bccore.cohorts.loading import inspect_table
     from bccore.data import summaries
     from bccore.data import table_one as first_table
-    from bccore.data.roles import Roles
     from bccore.files import export
-    from bccore.files.table import ReadOptions
+    from bccore.workflows.choices import read
 
     if table_one and as_json:
         raise click.UsageError("Choose --table-one or --json.")
-    table = load_table(source, options=shared.given(ReadOptions(), options))
-    inspection = inspect_table(table, shared.given(Roles(), options))
+    table, choices = read(source, options)
+    inspection = inspect_table(table, choices.roles)
     if table_one:
         click.echo(export.to_csv(first_table.table_one(inspection.require_dataset())), nl=False)
         return
@@ -83,5 +82,5 @@ def _as_json(inspection: "Inspection") -> dict[str, Any]:
         ],
         "outcome": chosen,
         "question": inspection.question and asdict(inspection.question),
-        "findings": [asdict(finding) for finding in inspection.findings],
+        "findings": output.findings_json(inspection.findings),
     }

@@ -7,8 +7,8 @@ import sys
 
 import click
 
-from bccore.errors import BccoreError, describe_without_values
-from bccore.verb import file_problem
+from bccore.errors import BccoreError, describe_without_values, file_error
+from bccore.workflows.wording import on_command_line
 
 COMMANDS = (
     *("app", "inspect", "compare", "train", "predict", "validate"),
@@ -53,9 +53,9 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         commands(arguments, prog_name="bccore")
     except BccoreError as error:
-        _leave(str(error), 2)
+        _leave(on_command_line(error), 2)
     except OSError as error:
-        _leave(file_problem(error), 2)
+        _leave(file_error(error).message, 2)
     except MemoryError:
         _leave("This machine has too little memory for that. Use fewer rows, columns or jobs.", 2)
     except Exception as error:

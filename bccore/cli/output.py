@@ -3,24 +3,18 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from bccore.compute.progress import Progress, Steps, finish
-from bccore.errors import BccoreError, Finding
-from bccore.files.output import check_output as check_output
+from bccore.compute.progress import Progress
+from bccore.errors import Finding
+from bccore.workflows.wording import on_command_line
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from bccore.data.dataset import Dataset
-    from bccore.models.recipe import Recipe
-    from bccore.validation.comparison import Comparison
-    from bccore.validation.crossfit import Fitter
-
-T = TypeVar("T")
 
 
 def print_json(result: Mapping[str, Any]) -> None:
@@ -37,30 +31,24 @@ def print_table(frame: pd.DataFrame) -> None:
 
 def print_findings(findings: Iterable[Finding]) -> None:
     for finding in findings:
-        click.echo(f"{finding.severity.capitalize()}: {finding.message}")
+        click.echo(f"{finding.severity.capitalize()}: {on_command_line(finding)}")
+
+
+def findings_json(findings: Iterable[Finding]) -> list[dict[str, Any]]:
+    return [asdict(finding) | {"message": on_command_line(finding)} for finding in findings]
 
 
 def say_progress(text: str) -> None:
     click.echo(text, err=True)
 
 
-def aloud(steps: Steps[T]) -> T:
-    """Run to the end, with a line for each new thing that is being done."""
+def progress_lines() -> Callable[[Progress[Any]], None]:
+    """Says each new thing that is being done."""
     said = {"Done"}
 
-    def watch(step: Progress[T]) -> None:
+    def watch(step: Progress[Any]) -> None:
         if step.doing not in said:
             said.add(step.doing)
             say_progress(f"[{step.share:4.0%}] {step.doing}")
 
-    return finish(steps, watch)
-
-
-def compare_aloud(data: Dataset, recipe: Recipe, fitter: Fitter) -> Comparison:
-    """Run a comparison, with a line for each model as it finishes."""
-    from bccore.validation.crossfit import cross_fit
-
-    comparison = aloud(cross_fit(data, recipe, fitter))
-    if not comparison.results:
-        raise BccoreError("No model could be fitted.", next(iter(comparison.failures.values())))
-    return comparison
+    return watch

@@ -2,25 +2,28 @@
 
 import textwrap
 from dataclasses import asdict
+from typing import Any
 
 import click
 
-from bccore.cli import options as shared
 from bccore.cli import output
+from bccore.cli.options import json_option, takes
 from bccore.studies.registry import STUDIES, load_study
+from bccore.workflows.options import WorkOptions
 
 
 @click.command("reproduce")
 @click.argument("name", type=click.Choice(list(STUDIES)))
-@shared.worker_options
-@shared.json_option
-def command(name: str, jobs: int | None, spark: str | None, as_json: bool) -> None:
+@takes(WorkOptions)
+@json_option
+def command(name: str, as_json: bool, options: dict[str, Any]) -> None:
     """Set a paper's figures beside a rerun of its protocol and an honest validation."""
-    from bccore.compute.spark import choose_workers
+    from bccore.compute.progress import finish
     from bccore.studies import wording
+    from bccore.workflows.training import fitter_for
 
     study = load_study(name)
-    result = output.aloud(study.run(choose_workers(jobs, spark)))
+    result = finish(study.run(fitter_for(options).workers), options["progress"])
     for sentence in result.skipped:
         output.say_progress(sentence)
 

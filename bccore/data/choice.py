@@ -13,7 +13,7 @@ from bccore.data.described import Described, Endpoint
 from bccore.data.follow_up import DEFAULT_YEARS, with_follow_up
 from bccore.data.outcome import DATED, PER_YEAR, Outcome, statuses
 from bccore.data.roles import Roles, find_label
-from bccore.errors import BccoreError
+from bccore.errors import BccoreError, Use
 from bccore.files import names
 from bccore.phrases import listing
 
@@ -54,10 +54,10 @@ class Question:
     def as_error(self) -> BccoreError:
         if self.column:
             return BccoreError(
-                self.text, f"Choose the event (--event): {listing(self.choices, 'or')}."
+                self.text, f"Choose the event: {listing(self.choices, 'or')}.", Use("event")
             )
         likely = f", such as {listing(self.choices, 'or', 6)}" if self.choices else ""
-        return BccoreError(self.text, f"Choose the outcome column (--outcome){likely}.")
+        return BccoreError(self.text, f"Choose the outcome column{likely}.", Use("outcome"))
 
 
 def choose_outcome(table: Described, roles: Roles) -> Outcome | Question:
@@ -222,7 +222,7 @@ def _with_horizon(
     if not times:
         if roles.horizon is not None:
             raise BccoreError(
-                "A horizon needs a follow-up time.", "Choose the column that holds it (--time)."
+                "A horizon needs a follow-up time.", "Choose the column that holds it.", Use("time")
             )
         return outcome
     columns = [table.columns[name] for name in times if name]
@@ -233,6 +233,7 @@ def _with_horizon(
         unit = outcome.time_unit or f"the unit of '{outcome.time}'"
         raise BccoreError(
             "A follow-up time needs a horizon.",
-            f"Say by when the risk is predicted (--horizon), in {unit}.",
+            f"Say by when the risk is predicted, in {unit}.",
+            Use("horizon"),
         )
     return replace(outcome, horizon=DEFAULT_YEARS * PER_YEAR[outcome.time_unit])

@@ -9,7 +9,7 @@ import pandas as pd
 from bccore.arrays import Bools, Floats
 from bccore.data.columns import Column
 from bccore.data.outcome import PER_YEAR, Outcome
-from bccore.errors import BccoreError
+from bccore.errors import BccoreError, Use
 from bccore.files import names
 from bccore.phrases import listing
 
@@ -62,7 +62,8 @@ def _start_and_ends(columns: Sequence[Column]) -> tuple[str | None, list[str]]:
     raise BccoreError(
         problem,
         "Give the times until the event, death or the last contact, or else the start date and "
-        "then those end dates (--time, once for each).",
+        "then those end dates.",
+        Use("time"),
     )
 
 

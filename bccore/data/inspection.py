@@ -18,7 +18,7 @@ from bccore.data.described import Described
 from bccore.data.follow_up import event_times, follow_up_times, unusable_times
 from bccore.data.outcome import DATED, Observed, Outcome, statuses
 from bccore.data.roles import Roles
-from bccore.errors import BccoreError, Finding
+from bccore.errors import BccoreError, Finding, Use
 from bccore.files.numbers import looks_like_number
 from bccore.files.table import Table
 from bccore.phrases import listing
@@ -45,6 +45,11 @@ class Inspection:
     dataset: Dataset | None = None
     likely_times: tuple[tuple[str, ...], ...] = ()  # ways to the follow-up time, best first
 
+    def __repr__(self) -> str:
+        size = f"{len(self.frame):,} rows, {len(self.columns):,} columns"
+        outcome = self.outcome.title if self.outcome else "no outcome yet"
+        return f"<Inspection of {self.name}: {size}, {outcome}>"
+
     def require_dataset(self) -> Dataset:
         if self.dataset is None:
             raise self.problem or AssertionError
@@ -64,7 +69,8 @@ def inspect_described(table: Table, described: Described, roles: Roles) -> Inspe
 
     if isinstance(choice, Question):
         result = audit(described, roles, choice.column)
-        asked = Finding("outcome-unclear", "serious", choice.column, str(choice.as_error()))
+        error = choice.as_error()
+        asked = Finding("outcome-unclear", "serious", choice.column, error.message, error.remedy)
         return Inspection(
             table.name,
             described.frame,
@@ -72,7 +78,7 @@ def inspect_described(table: Table, described: Described, roles: Roles) -> Inspe
             roles,
             _by_severity([asked, *findings, *result.findings]),
             question=choice,
-            problem=choice.as_error(),
+            problem=error,
         )
 
     observed, usable, left_out = observe(described.frame, choice, table.unreadable)
@@ -99,7 +105,9 @@ def inspect_described(table: Table, described: Described, roles: Roles) -> Inspe
     apart = outcome_in_other_rows(described.frame, choice.column, result.columns)
     problem = apart or _why_unusable(choice, result.observed, result.columns)
     if problem:
-        findings.insert(0, Finding("cannot-model", "serious", choice.column, str(problem)))
+        findings.insert(
+            0, Finding("cannot-model", "serious", choice.column, problem.message, problem.remedy)
+        )
     ordered = _by_severity([*findings, *result.findings])
     dataset = Dataset(
         table.name,
@@ -212,22 +220,22 @@ def _on_lost_follow_up(outcome: Outcome, frame: pd.DataFrame, usable: Bools) -> 
             message = (
                 f"{of_events:.0%} of the patients with the event and {of_others:.0%} of the others "
                 f"are left out, so risks will be too {'low' if of_events > of_others else 'high'}. "
-                "If another column has their follow-up, add it (--time, once for each)."
+                "If another column has their follow-up, add it as a further time."
             )
-            yield Finding("rows-left-out", "serious", None, message)
+            yield Finding("rows-left-out", "serious", None, message, (Use("time"),))
 
 
 def _on_unused_follow_up(likely: Sequence[tuple[str, ...]], roles: Roles) -> Iterator[Finding]:
     unused = [times for times in likely if set(times).isdisjoint((*roles.keep, *roles.drop))]
     if unused and not roles.yes_no:
         times = unused[0]
-        options = " ".join(f"--time '{name}'" for name in times) if times[1:] else "--time"
         message = (
-            f"If {listing(times)} {'give' if times[1:] else 'is'} the follow-up time, confirm it "
-            f"and choose a horizon ({options}, --horizon). Until then, a patient who was followed "
-            "for a month counts as event-free just as one who was followed for years."
+            "A patient who was followed for a month counts as event-free just as one who was "
+            f"followed for years. If {listing(times)} {'give' if times[1:] else 'is'} the "
+            "follow-up time, confirm it and choose a horizon."
         )
-        yield Finding("horizon-unset", "warning", times[-1], message)
+        remedy = (*(Use("time", name) for name in times), Use("horizon"))
+        yield Finding("horizon-unset", "warning", times[-1], message, remedy)
 
 
 def _on_assumed_event(outcome: Outcome, roles: Roles) -> list[Finding]:

@@ -54,6 +54,11 @@ class Metrics:
     _aucs: dict[int | None, Estimate] = field(default_factory=dict, repr=False)
     _at_threshold: dict[str, Statistic] = field(default_factory=dict, init=False, repr=False)
 
+    def __repr__(self) -> str:
+        auc = self["auc"].estimate
+        shown = "undefined" if auc is None else f"{auc:.3f}"
+        return f"<Metrics of {len(self.observed):,} rows: AUC {shown}>"
+
     @property
     def observed(self) -> Observed:
         return self.sampling.observed

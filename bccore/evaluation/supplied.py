@@ -14,7 +14,7 @@ from bccore.data.described import Described
 from bccore.data.inspection import observe
 from bccore.data.outcome import Observed, Outcome
 from bccore.data.roles import Roles, find_column
-from bccore.errors import BccoreError
+from bccore.errors import BccoreError, Finding, Use
 from bccore.evaluation.metrics import Metrics, measure
 from bccore.evaluation.paired import Paired, holm
 from bccore.evaluation.survival import observed_risk
@@ -41,6 +41,10 @@ class Evaluation:
     supplied: Supplied
     risks: Mapping[str, Metrics]
     comparisons: Mapping[tuple[str, str], Paired]
+    findings: tuple[Finding, ...] = ()  # from reading the file, and the columns that are used
+
+    def __repr__(self) -> str:
+        return f"<Evaluation of {listing(self.risks)} on {len(self.supplied.observed):,} rows>"
 
     @property
     def adjusted_p(self) -> list[float | None]:
@@ -93,7 +97,9 @@ def evaluate_table(
         for name, risk in supplied.risks.items()
     }
     pairs = {(a, b): Paired(risks[a], risks[b]) for a, b in combinations(risks, 2)}
-    return Evaluation(supplied, risks, pairs)
+    used = {None, supplied.outcome.column, *roles.times, *risks}
+    findings = tuple(finding for finding in table.findings if finding.column in used)
+    return Evaluation(supplied, risks, pairs, findings)
 
 
 def read_supplied(
@@ -139,7 +145,8 @@ def as_risks(values: pd.Series, percent: bool = False) -> Floats:
         raise BccoreError(
             f"'{values.name}' runs from {values.min():g} to {values.max():g}, but a risk lies "
             f"between 0 and {100 if percent else 1}.",
-            "" if percent else "If these are percentages, say so (--percent).",
+            "" if percent else "If these are percentages, say so.",
+            *([] if percent else [Use("percent")]),
         )
     return risks
 
@@ -157,5 +164,7 @@ def _outcome(described: Described, roles: Roles) -> Outcome:
         named = only in (label.casefold() for label in roles.event)
         return replace(outcome, event=labels if named else roles.event)
     if only not in _NO + _YES:
-        raise BccoreError(f"'{name}' is '{labels[0]}' in every row.", "Name the event (--event).")
+        raise BccoreError(
+            f"'{name}' is '{labels[0]}' in every row.", "Name the event.", Use("event")
+        )
     return replace(outcome, event=(_YES[_NO.index(only)],)) if only in _NO else outcome

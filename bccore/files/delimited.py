@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from bccore.errors import BccoreError, Finding
+from bccore.errors import BccoreError, Finding, Use
 from bccore.files.cells import MISALIGNED, Cells, Recognise, Row, text_column
 from bccore.files.layout import SAMPLE_ROWS, find_layout, is_value
 from bccore.files.limits import MAX_ROWS, check_shape
@@ -53,7 +53,8 @@ def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     except (LookupError, UnicodeError):
         raise BccoreError(
             f'The file cannot be read in the encoding "{encoding}".',
-            "Choose its encoding (--encoding), such as utf-8 or cp1252, or save it as CSV UTF-8.",
+            "Save it as CSV UTF-8, or choose its encoding, such as utf-8 or cp1252.",
+            Use("encoding"),
         ) from None
 
 

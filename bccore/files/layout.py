@@ -8,7 +8,7 @@ from itertools import takewhile
 import numpy as np
 import pyarrow as pa
 
-from bccore.errors import BccoreError, Finding
+from bccore.errors import BccoreError, Finding, Use
 from bccore.files.cells import MARGIN, Cells, Recognise, Row, distinct, rows_matching
 from bccore.files.dates import looks_like_date
 from bccore.files.numbers import UNIT, looks_like_number
@@ -55,7 +55,8 @@ def find_layout(sample: Sequence[Row], chosen: int | None, recognise: Recognise 
     if chosen is not None and chosen != 0 and chosen - 1 not in filled:
         raise BccoreError(
             f"Row {chosen} is empty or not in the file, so it cannot be the header.",
-            "Count rows from 1, or give 0 if the file has no header (--header-row).",
+            "Count rows from 1, or give 0 if the file has no header.",
+            Use("header_row"),
         )
     if chosen is not None:
         at = chosen - 1

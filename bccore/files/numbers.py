@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bccore.arrays import Floats
-from bccore.errors import BccoreError
+from bccore.errors import BccoreError, Use
 from bccore.files import names
 from bccore.files.cells import Cells, is_text
 from bccore.files.words import MISSING, NAMED_CELL, is_missing, spelling_key
@@ -263,5 +263,6 @@ class NumberReader:
         raise BccoreError(
             f'In column "{name}", {text} could mean {text.replace(typed, "")} or a number '
             "with three decimals, and the rest of the file does not say which.",
-            'Set the decimal mark to a point or a comma (--decimal "." or --decimal ",").',
+            'Set the decimal mark to "." or ",".',
+            Use("decimal"),
         )

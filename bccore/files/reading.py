@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bccore.arrays import Bools
-from bccore.errors import BccoreError, Finding
+from bccore.errors import BccoreError, Finding, Use
 from bccore.files.cells import Cells, rows_matching, unique_names
 from bccore.files.kinds import Typed, type_column
 from bccore.files.layout import rows_of
@@ -29,7 +29,8 @@ def read_table(source: Source, name: str = "", options: ReadOptions = ReadOption
     if len(cells.columns) == 1 and cells.read_as.separator and not options.separator:
         raise BccoreError(
             "The file does not look like a table: each line holds a single cell.",
-            "If it has columns, say what separates them (--separator).",
+            "If it has columns, say what separates them.",
+            Use("separator"),
         )
     reader = NumberReader(cells, options.decimal)
     wanted = dict(options.kinds)

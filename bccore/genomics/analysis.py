@@ -39,6 +39,9 @@ class Gene:
     states: Ints  # patients by measured state (rows) and predicted state (columns)
     can_be_told: bool
 
+    def __repr__(self) -> str:
+        return f"<Gene {self.name}: r2={self.r2!r}>"
+
     @property
     def chance(self) -> float:
         """The agreement of giving everyone the commonest state."""
@@ -53,6 +56,10 @@ class GeneTest:
     final: Stages  # learned from all rows, for new patients
     by_fold: tuple[Stages, ...]
     comparisons: Mapping[str, Comparison]  # by feature set
+
+    def __repr__(self) -> str:
+        data = self.table.clinical
+        return f"<GeneTest of {len(self.final.panel)} genes on {data.name}: {len(data):,} rows>"
 
     @property
     def design(self) -> FoldPlan:

@@ -11,7 +11,7 @@ import pandas as pd
 from bccore.arrays import Ints
 from bccore.data.audit.identifiers import join_groups
 from bccore.data.dataset import Dataset
-from bccore.errors import BccoreError, Finding
+from bccore.errors import BccoreError, Finding, Use
 from bccore.files.cells import unique_names
 from bccore.files.table import Table
 from bccore.files.words import cell_text, counted
@@ -62,7 +62,8 @@ def from_matrix(
         raise BccoreError(
             f"No sample of {matrix.name} is found in {data.name}.",
             f"The matrix's samples are {listing(numbers, most=3)}. The clinical table needs a "
-            "column with the same identifiers (--patient-id).",
+            "column with the same identifiers.",
+            Use("patient_id"),
         )
     at, identifier, samples = joins[0]
     matched = at >= 0

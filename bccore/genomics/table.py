@@ -13,7 +13,7 @@ from bccore.arrays import Bools, Ints, sample_rows
 from bccore.cohorts.known import GENE_ASSAY
 from bccore.data.dataset import Dataset
 from bccore.data.inspection import FEWEST_IN_A_CLASS
-from bccore.errors import BccoreError, Finding
+from bccore.errors import BccoreError, Finding, Use
 from bccore.files.words import counted
 from bccore.genomics.columns import needs_assay
 from bccore.phrases import listing
@@ -69,7 +69,9 @@ def from_columns(data: Dataset, columns: Sequence[str], subtypes: bool = False) 
     if not columns:
         raise BccoreError(
             f"No column of {data.name} looks like gene expression.",
-            "Say which are genes (--gene-columns), or add an expression matrix (--expression).",
+            "Say which are genes, or add an expression matrix.",
+            Use("gene_columns"),
+            Use("expression"),
         )
     # A cohort labels its genes with their symbols; other labels are descriptions.
     titles = (data.column(name).title for name in columns)
@@ -136,13 +138,15 @@ def _clinical_record(
     if not record:
         raise BccoreError(
             "There is no clinical record to predict the genes from.",
-            "Add columns such as age, size and grade, or say which are not genes (--not-genes).",
+            "Add columns such as age, size and grade, or say which are not genes.",
+            Use("not_genes"),
         )
     if len(record) > MOST_CLINICAL_COLUMNS:
         raise BccoreError(
             f"{len(record):,} columns would be the clinical record, and the limit is "
             f"{MOST_CLINICAL_COLUMNS}.",
-            "Say which columns are genes (--gene-columns FIRST:LAST), or leave some out.",
+            "Leave some out, or say which are genes, as in FIRST:LAST.",
+            Use("gene_columns"),
         )
     findings = []
     if titles := listing([column.title for column in assayed], most=6):

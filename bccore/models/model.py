@@ -63,6 +63,9 @@ class Model:
     # What the calibration adds to the variance of a log-odds: a quadratic in it, square first.
     calibration_variance: tuple[float, float, float] = (0.0, 0.0, 0.0)
 
+    def __repr__(self) -> str:
+        return f"<Model: {self.title} for {self.outcome.title}, from {self.origin.rows:,} rows>"
+
     @property
     def title(self) -> str:
         return CATALOGUE[self.name].title

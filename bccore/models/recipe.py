@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Literal, get_args, get_origin, get_type_hints
 
 from bccore.data.dataset import Dataset
-from bccore.errors import BccoreError
+from bccore.errors import BccoreError, Use
 from bccore.evaluation.thresholds import ThresholdRule
 from bccore.models.catalogue import CATALOGUE, ENSEMBLES, LEARNERS, Value, check_setting
 from bccore.preparation.power import LAMBDA_LIMIT, TRANSFORMS
@@ -52,12 +52,15 @@ class Recipe(PreparationRecipe):
                 raise BccoreError(
                     f"There is no {name} called {getattr(self, name)!r}.",
                     f"Choose from {', '.join(choices)}.",
+                    Use(name),
                 )
         for name, (low, high) in _RANGES.items():
             value = getattr(self, name)
             if value is not None and not low <= value <= high:
                 shown = "λ" if name == "lam" else name
-                raise BccoreError(f"{shown} must be between {low} and {high}, not {value}.")
+                raise BccoreError(
+                    f"{shown} must be between {low} and {high}, not {value}.", "", Use(name)
+                )
         for names, known in ((self.models, CATALOGUE), (self.members, LEARNERS)):
             for name in names:
                 if name not in known:
@@ -68,9 +71,16 @@ class Recipe(PreparationRecipe):
         for setting in self.settings:
             check_setting(*setting)
         if len(set(self.members)) < 2:
-            raise BccoreError("Voting and stacking need at least two different members.")
+            raise BccoreError(
+                "Voting and stacking need at least two different members.", "", Use("members")
+            )
         if self.holdout is not None and self.split_by is not None:
-            raise BccoreError("Choose a single hold-out split or a column to split by, not both.")
+            raise BccoreError(
+                "Choose a single hold-out split or a column to split by, not both.",
+                "",
+                Use("holdout"),
+                Use("split_by"),
+            )
 
     def settings_of(self, model: str) -> dict[str, Value]:
         chosen = {name: value for owner, name, value in self.settings if owner == model}
@@ -88,11 +98,20 @@ class Recipe(PreparationRecipe):
             raise BccoreError(
                 "The Cox model needs a follow-up time.",
                 "Give a time column and a horizon, or leave that model out.",
+                Use("time"),
+                Use("horizon"),
+                Use("models"),
             )
         names = {column.name for column in data.predictors}
         for name in self.transform_columns if self.transform_on == "chosen" else ():
             if name not in names:
                 raise BccoreError(f"{name} cannot be transformed: it is not a predictor.")
+            if data.column(name).kind == "category" and self.encoding != "label":
+                raise BccoreError(
+                    f"{name} cannot be transformed: it is a category.",
+                    "Choose a column of numbers.",
+                    Use("transform_column"),
+                )
         repeats = self.repeats or (SMALL_TABLE_REPEATS if len(data) < REPEAT_BELOW_ROWS else 1)
         recipe = replace(
             self,

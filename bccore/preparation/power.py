@@ -1,13 +1,12 @@
 """Box-Cox, Yeo-Johnson and log(x+1), for many columns at once."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 
 from bccore.arrays import Bools, Floats, sample_rows
+from bccore.preparation.recipe import Transform
 
-Transform = Literal["none", "box-cox", "yeo-johnson", "log1p"]
 TRANSFORMS = {
     "none": "None",
     "box-cox": "Box–Cox",

@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from bccore.preparation.power import Transform
+# The command line takes its choices from these, so this module imports no library.
+Transform = Literal["none", "box-cox", "yeo-johnson", "log1p"]
+SelectionMethod = Literal["auto", "none", "anova", "mutual-info", "svm-rfe"]
+Resampling = Literal["none", "smote", "augment"]
 
 RESAMPLINGS = {"none": "None", "smote": "SMOTE", "augment": "Augmentation"}
 SELECTIONS = {
@@ -23,10 +26,10 @@ class PreparationRecipe:
     transform_columns: tuple[str, ...] = ()
     clip: float = 0.0  # the share of each tail that is pulled in
     encoding: Literal["one-hot", "label"] = "one-hot"
-    select: Literal["auto", "none", "anova", "mutual-info", "svm-rfe"] = "auto"
+    select: SelectionMethod = "auto"
     features: int = 10
 
-    resample: Literal["none", "smote", "augment"] = "none"
+    resample: Resampling = "none"
     noise: float = 0.05
     scaling: float = 0.10
     mixing: float = 0.10

@@ -57,7 +57,7 @@ class Job(Generic[T]):
                     break
                 self.latest = step
         except BccoreError as error:
-            self.error = BccoreError(error.problem, error.hint)
+            self.error = error.detached()
         except Exception as error:
             logging.getLogger("bccore").error(describe_without_values(error))
             self.error = BccoreError(UNEXPECTED)

@@ -96,8 +96,13 @@ class Workspace:
             # Results of another table stay among the runs, but must not pass for this one's.
             self.run = next((r for r in reversed(self.runs) if r.data.name == table.name), None)
         self.table, self.inspection = table, inspection
-        predictors = {column.name for column in inspection.columns if column.role == "predictor"}
         recipe = self.recipe
+        predictors = {
+            column.name
+            for column in inspection.columns
+            if column.role == "predictor"
+            and (column.kind != "category" or recipe.encoding == "label")
+        }
         kept = tuple(name for name in recipe.transform_columns if name in predictors)
         if kept != recipe.transform_columns:
             scope = recipe.transform_on if kept else Recipe.transform_on

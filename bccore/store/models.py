@@ -12,7 +12,7 @@ import numpy as np
 
 from bccore.arrays import Floats
 from bccore.cohorts import COHORTS
-from bccore.errors import BccoreError
+from bccore.errors import BccoreError, Use
 from bccore.models.catalogue import CATALOGUE
 from bccore.models.model import Model
 from bccore.patients.scoring import score_rows, without_rare_names
@@ -41,7 +41,7 @@ def save_model(model: Model, accept_rows: bool = False) -> bytes:
     """The file's bytes. It holds patients' rows only if the model does and `accept_rows` is set."""
     if model.keeps_rows and not accept_rows:
         raise BccoreError(
-            rows_warning(model.name), "Choose another model, or accept that with accept_rows=True."
+            rows_warning(model.name), "Choose another model, or accept that.", Use("accept_rows")
         )
     writer = Writer()
     tree = {

@@ -6,7 +6,7 @@ from bccore.cohorts.loading import inspect_table, load_table
 from bccore.data.dataset import Dataset
 from bccore.server.workspace import Workspace
 from bccore.ui.shell import go_to, show_progress
-from bccore.ui.widgets import bound, caption, follow, plain
+from bccore.ui.widgets import bound, caption, follow, plain, show_error
 from bccore.validation.comparison import Comparison
 
 EXAMPLE_COHORT = "wdbc"
@@ -43,7 +43,7 @@ def need_comparison(workspace: Workspace, origin: bool = True) -> Comparison:
         st.stop()
     data = need_data(workspace)
     if run is not None and run.job.error:
-        st.error(plain(run.job.error))
+        show_error(run.job.error)
     st.info(plain(f"No models are trained on {data.name} yet."))
     st.button("Compare models", type="primary", on_click=workspace.start_run)
     st.stop()

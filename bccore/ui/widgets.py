@@ -16,6 +16,7 @@ from bccore.errors import BccoreError, Finding, describe_without_values
 from bccore.evaluation.catalogue import METRICS
 from bccore.files.export import to_download
 from bccore.server.jobs import UNEXPECTED, Job
+from bccore.workflows.wording import on_page
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -52,7 +53,7 @@ def answer(text: str) -> None:
 
 
 def show_error(error: BccoreError) -> None:
-    st.error(plain(error), icon=":material/error:")
+    st.error(plain(on_page(error)), icon=":material/error:")
 
 
 @contextmanager
@@ -76,9 +77,9 @@ def show_findings(findings: Iterable[Finding]) -> None:
     alerts = {"serious": st.error, "warning": st.warning}
     for finding in findings:
         if finding.severity in alerts:
-            alerts[finding.severity](plain(finding.message))
+            alerts[finding.severity](plain(on_page(finding)))
         else:
-            caption(finding.message)
+            caption(on_page(finding))
 
 
 def chart(figure: go.Figure, name: str, key: str | None = None, **options: Any) -> Any:
@@ -138,7 +139,7 @@ def bound(
         try:
             store(st.session_state[key])
         except BccoreError as error:
-            st.toast(plain(error), icon=":material/error:")
+            st.toast(plain(on_page(error)), icon=":material/error:")
 
     st.session_state[key] = value
     return widget(label, key=key, on_change=changed, **options)

@@ -12,6 +12,7 @@ from bccore.data.dataset import Dataset
 from bccore.data.outcome import Observed
 from bccore.evaluation.metrics import Metrics, Refitted, measure
 from bccore.evaluation.thresholds import ThresholdRule, choose_threshold
+from bccore.evaluation.wording import show
 from bccore.models.catalogue import CATALOGUE
 from bccore.models.recipe import Recipe
 from bccore.models.training import Tuning
@@ -72,6 +73,9 @@ class Result:
     note: str  # any approximation
     _measured: dict[ThresholdRule, Metrics] = field(default_factory=dict, repr=False)
 
+    def __repr__(self) -> str:
+        return f"<Result of {self.title}: AUC {show(self.metrics()['auc'], 'auc')}>"
+
     @property
     def title(self) -> str:
         return CATALOGUE[self.name].title
@@ -104,6 +108,10 @@ class Comparison:
     results: Mapping[str, Result] = field(default_factory=dict)
     failures: Mapping[str, str] = field(default_factory=dict)  # why a model could not be fitted
     selections: tuple[Selection, ...] = ()  # for each fold, as positions in `data.predictors`
+
+    def __repr__(self) -> str:
+        models = ", ".join(self.results) or "no model"
+        return f"<Comparison of {models} on {self.data.name}: {self.recipe.design_summary}>"
 
     @property
     def observed(self) -> Observed:

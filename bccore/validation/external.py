@@ -15,7 +15,7 @@ from bccore.data.dataset import Dataset
 from bccore.data.follow_up import stated_unit
 from bccore.data.outcome import PER_YEAR, statuses
 from bccore.data.roles import Roles, find_column
-from bccore.errors import BccoreError, Finding
+from bccore.errors import BccoreError, Finding, Use
 from bccore.evaluation.metrics import Metrics, measure
 from bccore.files.table import Table
 from bccore.models.model import Model, row_hashes, rows_digest
@@ -39,6 +39,9 @@ class Validation:
     x: Floats  # those rows, encoded by the model's schema
     metrics: Metrics  # at the model's own threshold
     findings: tuple[Finding, ...]
+
+    def __repr__(self) -> str:
+        return f"<Validation of {self.model.title} on {self.data.name}: {self.metrics!r}>"
 
     @property
     def risks(self) -> Floats:
@@ -75,7 +78,8 @@ def validate(
     if absent := [name for name in model.schema.names if name not in matched]:
         raise BccoreError(
             f"{table.name} has no column for {listing(absent)}, which the model needs.",
-            "Say which column holds it (--match NAME=COL).",
+            "Say which column holds it.",
+            Use("match"),
         )
     data = build_dataset(table, _roles_like(model, table, roles))
     frame = pd.DataFrame({name: data.frame[matched[name]] for name in model.schema.names})
@@ -158,7 +162,8 @@ def _roles_like(model: Model, table: Table, roles: Roles) -> Roles:
     if not time:
         raise BccoreError(
             f"The model predicts {ours.title}, so its validation needs a follow-up time.",
-            "Choose the column that holds it, or a start date and end dates (--time).",
+            "Choose the column that holds it, or a start date and end dates.",
+            Use("time"),
         )
     last = described.columns[time[-1]]
     unit = roles.time_unit or stated_unit(last)
@@ -176,7 +181,8 @@ def _roles_like(model: Model, table: Table, roles: Roles) -> Roles:
     elif horizon is None:
         raise BccoreError(
             f"The model predicts {ours.title}, and the unit of '{last.name}' is not known.",
-            "Give that horizon in the column's own unit (--horizon).",
+            "Give that horizon in the column's own unit.",
+            Use("horizon"),
         )
     return replace(roles, time=time, horizon=horizon, time_unit=unit)
 

@@ -1,1 +1,1 @@
-"""The options and the verbs that the dashboard, the command line and Python share."""
+"""The options and verbs behind the command line, the Python interface and the pages."""

@@ -58,7 +58,7 @@ def test_an_ambiguous_outcome_is_asked_about(patients, name, event, other):
     inspection = recoded(patients, name, event, other)
     assert inspection.outcome is None
     assert (inspection.question.column, set(inspection.question.choices)) == (name, {event, other})
-    with pytest.raises(BccoreError, match="--event"):
+    with pytest.raises(BccoreError, match="Choose the event"):
         inspection.require_dataset()
 
 

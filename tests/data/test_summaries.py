@@ -74,7 +74,7 @@ def test_inspect_prints_the_agreed_keys():
     assert {"column": "status", "event": "1", "events": 299}.items() <= result["outcome"].items()
     roles = {column["name"]: column["role"] for column in result["columns"]}
     assert [roles[name] for name in ("pid", "age", "rfstime")] == ["id", "predictor", "time"]
-    assert set(result["findings"][0]) == {"code", "severity", "column", "message"}
+    assert set(result["findings"][0]) == {"code", "severity", "column", "message", "remedy"}
 
 
 def test_inspect_states_the_open_question(patients, tmp_path):

@@ -88,7 +88,7 @@ def test_whole_numbers_that_run_on_past_a_thousand(mark):
 
 @pytest.mark.parametrize(("cell", "separator"), [("1,234", ","), ("1,234", ";"), ("1.234", ";")])
 def test_an_unsettled_number_is_not_guessed(cell, separator):
-    with pytest.raises(BccoreError, match=rf'"x", {cell} .*--decimal'):
+    with pytest.raises(BccoreError, match=rf'"x", {cell} .*decimal mark'):
         read([cell, "950"], separator)
     for mark in ".,":
         value = read([cell, "950"], separator, decimal=mark).frame["x"][0]

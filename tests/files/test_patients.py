@@ -105,7 +105,7 @@ def test_doubtful_cells_are_listed_by_row():
 def test_other_rows_cannot_turn_a_decimal_into_thousands():
     text = 'nodes,size,grade\n1,1.234,I\n1,"2,5",I\n'
     assert read(text).values["size"].tolist() == [1.234, 2.5]
-    with pytest.raises(BccoreError, match="--decimal"):
+    with pytest.raises(BccoreError, match="decimal mark"):
         read(text + '1,"3,5",I\n')
 
 

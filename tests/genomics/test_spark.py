@@ -72,8 +72,8 @@ def test_the_dashboard_uses_spark_only_when_told_to(monkeypatch):
 
 def test_the_default_imports_no_pyspark():
     script = (
-        "import sys; from bccore.cli.options import fitter;"
-        "list(fitter({'spark': None, 'jobs': 1}).workers.run([int]));"
+        "import sys; from bccore.workflows.training import fitter_for;"
+        "list(fitter_for({'jobs': 1}).workers.run([int]));"
         "sys.exit('pyspark' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

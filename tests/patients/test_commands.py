@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bccore.cli import output
 from bccore.cli.main import main
 from bccore.models.catalogue import CATALOGUE
 from bccore.patients.scoring import one_patient, score_patients
@@ -90,7 +89,7 @@ def test_train_saves_the_model_that_the_page_would_fit(run):
 
 @pytest.mark.parametrize("choice", ["svm", "stacking --members logistic,knn"])
 def test_rows_are_refused_before_any_training(run, monkeypatch, tmp_path, choice):
-    monkeypatch.setattr(output, "compare_aloud", lambda *_: pytest.fail("trained"))
+    monkeypatch.setattr("bccore.workflows.training.cross_fit", lambda *_: pytest.fail("trained"))
     status, _, err = run(f"train gamma --model {choice} --output m.bccore")
     assert status == 2
     assert "--accept-rows" in err

@@ -12,6 +12,7 @@ from bccore.ui.recipe_controls import change, control
 from bccore.ui.widgets import bound, caption
 from bccore.validation.duration import duration_phrase, tuning_seconds
 from bccore.validation.folds import MOST_SPLIT_VALUES
+from bccore.workflows.rules import ENSEMBLE, in_run
 
 _DESIGNS = {
     "folds": "Cross-validation",
@@ -51,14 +52,20 @@ def _models(workspace: Workspace, data: Dataset) -> None:
         wrap=True,
     )
     control(
-        *(workspace, st.multiselect, "Members of voting and stacking", "members"),
+        workspace,
+        st.multiselect,
+        "members",
         options=[name for name in LEARNERS if name in usable],
         format_func=_title,
+        disabled=not ENSEMBLE.met(workspace.recipe, None),
     )
 
 
 def _model_settings(workspace: Workspace) -> None:
-    adjustable = [name for name, entry in CATALOGUE.items() if entry.settings]
+    recipe = workspace.recipe
+    adjustable = [name for name in CATALOGUE if CATALOGUE[name].settings and in_run(recipe, name)]
+    if not adjustable:
+        return
     model = st.selectbox("Settings of", adjustable, format_func=_title, width=260)
     caption(CATALOGUE[model].description)
     values = workspace.recipe.settings_of(model)
@@ -78,9 +85,7 @@ def _model_settings(workspace: Workspace) -> None:
 
 
 def _set(workspace: Workspace, model: str, setting: Setting, value: Value) -> None:
-    others = [item for item in workspace.recipe.settings if item[:2] != (model, setting.name)]
-    changed = [] if value == setting.default else [(model, setting.name, value)]
-    change(workspace, settings=tuple(sorted(others + changed)))
+    change(workspace, settings={model: {setting.name: None if value == setting.default else value}})
 
 
 def _design(workspace: Workspace, data: Dataset) -> None:
@@ -104,9 +109,11 @@ def _design(workspace: Workspace, data: Dataset) -> None:
     )
     with st.container(horizontal=True):
         if design == "folds":
-            control(workspace, st.number_input, "Folds", "folds", min_value=2, max_value=20)
+            control(workspace, st.number_input, "folds", min_value=2, max_value=20)
             control(
-                *(workspace, st.number_input, "Repeats", "repeats"),
+                workspace,
+                st.number_input,
+                "repeats",
                 min_value=1,
                 max_value=100,
                 value=None,
@@ -115,11 +122,11 @@ def _design(workspace: Workspace, data: Dataset) -> None:
             )
         elif design == "holdout":
             limits = {"min_value": 0.05, "max_value": 0.95, "format": "percent"}
-            control(workspace, st.slider, "Rows held out", "holdout", **limits)
+            control(workspace, st.slider, "holdout", **limits)
         else:
             options = {"options": list(columns), "format_func": columns.get}
-            control(workspace, st.selectbox, "Hold out each value of", "split_by", **options)
-        control(workspace, st.number_input, "Seed", "seed", min_value=0, max_value=2**31 - 1)
+            control(workspace, st.selectbox, "split_by", **options)
+        control(workspace, st.number_input, "seed", min_value=0, max_value=2**31 - 1)
 
 
 def _split_columns(data: Dataset) -> dict[str, str]:
@@ -140,10 +147,12 @@ def _split_columns(data: Dataset) -> dict[str, str]:
 
 def _tuning(workspace: Workspace, data: Dataset) -> None:
     tip = "Searches each model's settings inside every training fold, so the result stays honest."
-    if not control(workspace, st.toggle, "Tune the models", "tune", help=tip):
+    if not control(workspace, st.toggle, "tune", help=tip):
         return
     control(
-        *(workspace, st.radio, "Search", "search"),
+        workspace,
+        st.radio,
+        "search",
         options=list(_SEARCHES),
         format_func=_SEARCHES.get,
         horizontal=True,

@@ -10,6 +10,7 @@ from bccore.errors import Finding
 from bccore.server.workspace import Workspace
 from bccore.ui.data.draft import Shown, change_kinds, change_roles
 from bccore.ui.widgets import plain
+from bccore.workflows.wording import on_page
 
 _ASKED_ABOVE = ("outcome-unclear", "cannot-model", "horizon-unset")
 _ON_READING = ("sheet", "guessed-encoding", "no-header", "title-rows", "short-rows", "long-rows")
@@ -48,7 +49,7 @@ def _lines(workspace: Workspace, shown: Shown, findings: Sequence[Finding], key:
         clicked = None
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.markdown(":green-badge[Handled]" if handled else _BADGES[finding.severity], width=64)
-            st.markdown(plain(finding.message), width="stretch")
+            st.markdown(plain(on_page(finding)), width="stretch")
             for remedy in remedies(finding, shown.inspection):
                 if st.button(
                     remedy.label,

@@ -120,8 +120,7 @@ def _open(workspace: Workspace, source: Source | None) -> None:
             with st.spinner("Reading and checking the table"):
                 read(source, ReadOptions())
         except BccoreError as error:
-            # A fresh error, since the one caught holds on to the frames that were being read.
-            workspace.state[_FAILED] = source, BccoreError(error.problem, error.hint)
+            workspace.state[_FAILED] = source, error.detached()
         st.rerun()
     if _FAILED not in workspace.state:
         return

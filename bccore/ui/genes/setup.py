@@ -71,7 +71,7 @@ class Setup:
             try:
                 self.loaded = key, load_genes(data, self.columns, self.matrix)
             except BccoreError as error:
-                self.loaded = key, BccoreError(error.problem, error.hint)
+                self.loaded = key, error.detached()
         return self.loaded[1]
 
     def plan(self, workspace: Workspace) -> Plan:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from bccore.cohorts.loading import build_dataset, load_table
+from bccore.cohorts.loading import load_table
 from bccore.errors import BccoreError
 from bccore.server.workspace import Workspace
 from bccore.store.recipes import RecipeFile
@@ -11,6 +11,7 @@ from bccore.ui.needs import need_data
 from bccore.ui.shell import go_to
 from bccore.ui.widgets import say, show_error
 from bccore.validation.crossfit import without_split_column
+from bccore.workflows.choices import apply_choices
 
 
 def show_repeat(workspace: Workspace) -> None:
@@ -29,14 +30,16 @@ def show_repeat(workspace: Workspace) -> None:
         with st.spinner("Reading the table as the recipe says"):
             run_recipe(workspace, shown.source, RecipeFile.from_json(file.getvalue()))
     except BccoreError as error:
-        show_error(BccoreError(f"The recipe was not used, and nothing has changed. {error}"))
+        problem = "The recipe was not used, and nothing has changed."
+        show_error(BccoreError(problem, error.message, *error.remedy))
     else:
         go_to("compare")
 
 
 def run_recipe(workspace: Workspace, source: Source, choices: RecipeFile) -> None:
     """The workspace changes only once the whole recipe is known to fit the table."""
-    data = build_dataset(load_table(source.content, source.name, choices.reading), choices.roles)
+    table = load_table(source.content, source.name, choices.reading)
+    data, choices = apply_choices(table, choices)
     choices.recipe.resolved(without_split_column(data, choices.recipe))
     open_source(workspace, source, choices.reading, choices.roles)
     workspace.recipe = choices.recipe

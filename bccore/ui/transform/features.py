@@ -22,7 +22,9 @@ _SHOWN = 200
 def show_selection(workspace: Workspace, data: Dataset) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         control(
-            *(workspace, st.segmented_control, "Keep the best columns by", "select"),
+            workspace,
+            st.segmented_control,
+            "select",
             options=list(SELECTIONS),
             format_func=SELECTIONS.get,
             required=True,
@@ -30,9 +32,7 @@ def show_selection(workspace: Workspace, data: Dataset) -> None:
             f"then it keeps {SCREENED_PREDICTORS}, by ANOVA F.",
         )
         if workspace.recipe.selects:
-            control(
-                workspace, st.number_input, "Columns to keep", "features", min_value=1, width=160
-            )
+            control(workspace, st.number_input, "features", min_value=1, width=160)
     recipe: Recipe = workspace.recipe.resolved(data)
     if not recipe.selects:
         answer(f"All {len(data.predictors):,} predictors are used.")

@@ -11,16 +11,18 @@ from bccore.ui.widgets import answer, caption, chart
 from bccore.validation import preview
 
 _AMOUNTS = {
-    "noise": ("Noise", "The standard deviation of a random factor on each value."),
-    "scaling": ("Scaling", "The most by which a whole row is made larger or smaller."),
-    "mixing": ("Mixing", "How far a value may move to what its closest related column predicts."),
+    "noise": "The standard deviation of a random factor on each value.",
+    "scaling": "The most by which a whole row is made larger or smaller.",
+    "mixing": "How far a value may move to what its closest related column predicts.",
 }
 
 
 def show_resampling(workspace: Workspace, data: Dataset) -> None:
     recipe = workspace.recipe
     control(
-        *(workspace, st.segmented_control, "Synthetic training rows", "resample"),
+        workspace,
+        st.segmented_control,
+        "resample",
         options=list(RESAMPLINGS),
         format_func=RESAMPLINGS.get,
         required=True,
@@ -34,12 +36,10 @@ def show_resampling(workspace: Workspace, data: Dataset) -> None:
         return
     if recipe.resample == "augment":
         with st.container(horizontal=True, gap="large"):
-            control(workspace, st.slider, "Copies of each row", "copies", min_value=1, max_value=10)
-            for field, (label, tip) in _AMOUNTS.items():
+            control(workspace, st.slider, "copies", min_value=1, max_value=10)
+            for field, tip in _AMOUNTS.items():
                 most = max(0.5, getattr(recipe, field))
-                control(
-                    workspace, st.slider, label, field, max_value=most, format="percent", help=tip
-                )
+                control(workspace, st.slider, field, max_value=most, format="percent", help=tip)
 
     rows = workspace.remember(("resampled", data, recipe), lambda: preview.resampled(data, recipe))
     real = ~rows.synthetic

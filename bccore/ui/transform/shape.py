@@ -33,7 +33,9 @@ def show_transform(workspace: Workspace, data: Dataset) -> None:
     recipe = workspace.recipe
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         control(
-            *(workspace, st.segmented_control, "Transform", "transform"),
+            workspace,
+            st.segmented_control,
+            "transform",
             options=list(TRANSFORMS),
             format_func=TRANSFORMS.get,
             required=True,
@@ -84,7 +86,9 @@ def _lambda_controls(workspace: Workspace) -> None:
     )
     if lam is not None:
         control(
-            *(workspace, st.slider, "λ", "lam"),
+            workspace,
+            st.slider,
+            "lam",
             min_value=min(-2.0, lam),
             max_value=max(2.0, lam),
             step=0.05,
@@ -127,7 +131,10 @@ def _more_settings(workspace: Workspace, columns: tuple[Column, ...]) -> None:
         first, second, third = st.columns(3, gap="large")
         with first:
             control(
-                *(workspace, st.radio, "Transform which columns", "transform_on"),
+                workspace,
+                st.radio,
+                "transform_on",
+                label="Transform which columns",
                 options=list(_SCOPES),
                 format_func=_SCOPES.get,
                 help="Every column includes yes/no numbers, grades and label-encoded categories.",
@@ -136,20 +143,28 @@ def _more_settings(workspace: Workspace, columns: tuple[Column, ...]) -> None:
                 titles = {name: name for name in workspace.recipe.transform_columns}
                 titles |= {column.name: column.title for column in columns}
                 control(
-                    *(workspace, st.multiselect, "Columns", "transform_columns"),
+                    workspace,
+                    st.multiselect,
+                    "transform_columns",
+                    label="Columns",
                     options=list(titles),
                     format_func=titles.get,
                 )
         with second:
             control(
-                *(workspace, st.select_slider, "Clip outliers", "clip"),
+                workspace,
+                st.select_slider,
+                "clip",
                 options=sorted({0.0, 0.005, 0.01, 0.025, 0.05, workspace.recipe.clip}),
                 format_func=lambda share: f"{share * 100:g}%" if share else "Off",
                 help="This share of each tail is pulled in. No row is lost.",
             )
         with third:
             control(
-                *(workspace, st.radio, "Categories", "encoding"),
+                workspace,
+                st.radio,
+                "encoding",
+                label="Categories",
                 options=list(_ENCODINGS),
                 format_func=_ENCODINGS.get,
                 help="Codes (label encoding) imply an order that most categories do not have.",

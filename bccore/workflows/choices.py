@@ -1,0 +1,85 @@
+"""From options to a recipe file's choices, and from those to a table and a dataset."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from bccore.cohorts.loading import Source, build_dataset, load_table
+from bccore.data.dataset import Dataset
+from bccore.data.roles import find_column
+from bccore.errors import BccoreError, Use
+from bccore.files.table import Table
+from bccore.store.recipes import RecipeFile
+from bccore.workflows.options import PARTS, options_of
+from bccore.workflows.values import converted
+
+Part = TypeVar("Part")
+
+_READ_AS = {"sheet": "sheet", "separator": "separator", "header_row": "header row"}
+
+
+def choices_from(options: Mapping[str, Any]) -> RecipeFile:
+    """The options, laid over the saved recipe that they name or else over the defaults."""
+    path = options.get("recipe")
+    saved = RecipeFile.from_json(Path(path).expanduser().read_bytes()) if path else RecipeFile()
+    parts = {name: revised(getattr(saved, name), group, options) for name, group in PARTS.items()}
+    return replace(saved, **parts)
+
+
+def revised(part: Part, group: type, options: Mapping[str, Any]) -> Part:
+    """One part of a recipe file, with those of the options that are in its group.
+
+    None takes an option back to its default. One that would have no effect is refused.
+    """
+    fields: dict[str, Any] = {}
+    given: dict[str, Any] = {}
+    for name, option in options_of(group).items():
+        if name not in options:
+            continue
+        if options[name] is None:
+            fields[name] = getattr(type(part), name)
+            continue
+        value = given[name] = converted(name, options[name], option.hint)
+        fields |= option.store(value, part) if option.store else {name: value}
+    result = replace(part, **fields)  # type: ignore[type-var]
+    for name, value in given.items():
+        need = options_of(group)[name].needs
+        if need and not need.met(result, value):  # type: ignore[arg-type]
+            raise BccoreError(need.problem, "", Use(name), *map(Use, need.others))
+    return result
+
+
+def read(data: Source, options: Mapping[str, Any]) -> tuple[Table, RecipeFile]:
+    """The table, and all the choices that the options make."""
+    choices = choices_from(options)
+    table = load_table(data, options=choices.reading)
+    for name, what in _READ_AS.items():
+        if name in options and getattr(table.read_as, name) is None:
+            raise BccoreError(f"{table.name} has no {what} to choose.", "Leave it out.", Use(name))
+    return table, choices
+
+
+def load(data: Source, options: Mapping[str, Any]) -> tuple[Dataset, RecipeFile]:
+    """The dataset, and all the choices that the options make."""
+    dataset, choices = apply_choices(*read(data, options))
+    if options.get("time_unit") and dataset.outcome.time is None:
+        raise BccoreError(
+            "A unit of time has no effect without a follow-up time.",
+            "",
+            *(Use("time_unit"), Use("time")),
+        )
+    return dataset, choices
+
+
+def apply_choices(table: Table, choices: RecipeFile) -> tuple[Dataset, RecipeFile]:
+    """The dataset under these choices, and the choices in its own spelling of the columns."""
+    recipe = choices.recipe
+    data = build_dataset(table.including([recipe.split_by]), choices.roles)
+    names = list(data.frame.columns)
+    recipe = replace(
+        recipe,
+        split_by=recipe.split_by and find_column(recipe.split_by, names),
+        transform_columns=tuple(find_column(name, names) for name in recipe.transform_columns),
+    )
+    return data, replace(choices, recipe=recipe)

@@ -1,0 +1,307 @@
+"""Every option, once. This module imports no library, so that `bccore --help` is quick.
+
+An entry gives the Python keyword its type and documentation, the command line its flag, and the
+pages their label. An option is stored in the field of its name, in the part of a recipe file that
+its class stands for, unless it says otherwise.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypedDict, get_args, get_type_hints, is_typeddict
+
+from bccore.compute.progress import Progress
+from bccore.preparation.recipe import Resampling, SelectionMethod, Transform
+from bccore.workflows import rules
+from bccore.workflows.rules import Need
+
+Names = str | Sequence[str]  # one, or several
+
+
+@dataclass(frozen=True)
+class Option:
+    help: str
+    label: str = ""  # of its control on the pages, if it has one
+    metavar: str = ""
+    flag: str = ""  # where it is not the keyword with dashes
+    commas: bool = False  # on the command line, several are given as A,B and not by repeating it
+    # From a value and the part of the recipe file as it stands, the fields to set in that part.
+    store: Callable[[Any, Any], dict[str, Any]] | None = None
+    needs: Need | None = None  # without which it would have no effect, and is refused
+    hint: Any = None  # its type, which `options_of` fills in
+
+
+class ReadingOptions(TypedDict, total=False):
+    """How a file is read: the fields of `ReadOptions`."""
+
+    sheet: Annotated[str, Option("The workbook's sheet.", "Sheet")]
+    encoding: Annotated[str, Option("The text encoding, such as cp1250.", "Encoding")]
+    separator: Annotated[str, Option("The character between cells.", "Separator")]
+    decimal: Annotated[str, Option("The decimal mark: . or ,", "Decimal mark")]
+    header_row: Annotated[int, Option("The line with the names; 0 for none.", "Names are in row")]
+
+
+class OutcomeOptions(TypedDict, total=False):
+    """What happened to whom: some fields of `Roles`."""
+
+    outcome: Annotated[str, Option("The column to predict.", "Outcome", "COL")]
+    event: Annotated[Names, Option("A value that is the event.", metavar="LABEL")]
+    time: Annotated[
+        Names,
+        Option(
+            "The follow-up time. Give several for the times to the event and to the last contact, "
+            "or for a start date and then the end dates.",
+            "Follow-up time",
+            "COL",
+        ),
+    ]
+    horizon: Annotated[float, Option("Predict the event by this time, in its unit.", "Horizon")]
+    patient_id: Annotated[str, Option("Rows that share this are one patient's.", metavar="COL")]
+
+
+class RoleOptions(OutcomeOptions, total=False):
+    """The other fields of `Roles`."""
+
+    time_unit: Annotated[
+        str,
+        Option("The follow-up's days, weeks, months or years. For dates: years.", "Unit", "UNIT"),
+    ]
+    yes_no: Annotated[bool, Option("Predict the plain status of a cohort that has a horizon.")]
+    drop: Annotated[Names, Option("Leave this column out.", metavar="COL")]
+    keep: Annotated[Names, Option("Use this column, despite the audit.", metavar="COL")]
+
+
+class FoldOptions(TypedDict, total=False):
+    """The fields of `Recipe` that the gene test has too."""
+
+    folds: Annotated[int, Option("How many folds. Default: 5.", "Folds", "K", needs=rules.FOLDS)]
+    repeats: Annotated[
+        int | None,
+        Option("Default: 5 under 300 rows, otherwise 1.", "Repeats", needs=rules.FOLDS),
+    ]
+    seed: Annotated[int, Option("For every random choice. Default: 0.", "Seed")]
+
+
+class RecipeOptions(FoldOptions, total=False):
+    """The other fields of `Recipe`."""
+
+    models: Annotated[Names, Option("Default: all that apply.", "Models", "A,B", commas=True)]
+    members: Annotated[
+        Names,
+        Option(
+            "Of voting and stacking.",
+            "Members of voting and stacking",
+            "A,B",
+            commas=True,
+            needs=rules.ENSEMBLE,
+        ),
+    ]
+    settings: Annotated[
+        Mapping[str, Mapping[str, bool | int | float | None]],
+        Option(
+            "Change a model's setting. Those of a saved recipe stay, unless they are named.",
+            "Settings of",
+            "MODEL.SETTING=VALUE",
+            flag="--set",
+            store=rules.store_settings,
+            needs=rules.MODEL_IN_RUN,
+        ),
+    ]
+    tune: Annotated[bool, Option("Tune each model inside each fold.", "Tune the models")]
+    search: Annotated[
+        str, Option("The grids to tune on: quick or papers.", "Search", "GRID", needs=rules.TUNING)
+    ]
+    transform: Annotated[Transform, Option("For continuous columns.", "Transform")]
+    lam: Annotated[
+        float | Literal["mle"],
+        Option(
+            "The transform's λ. Default: mle, the likeliest for each column.",
+            "λ",
+            "mle|NUMBER",
+            flag="--lambda",
+            store=lambda lam, _: {"lam": None if lam == "mle" else lam},
+            needs=rules.POWER,
+        ),
+    ]
+    transform_column: Annotated[
+        Names,
+        Option(
+            "Transform only this column.",
+            "Transform which columns",
+            "COL",
+            store=rules.store_transform_columns,
+            needs=rules.CHOSEN_COLUMNS,
+        ),
+    ]
+    transform_all: Annotated[
+        bool,
+        Option(
+            "Transform codes and label-encoded categories too.",
+            "Transform which columns",
+            store=rules.store_transform_all,
+            needs=rules.TRANSFORM,
+        ),
+    ]
+    label_encode: Annotated[
+        bool,
+        Option(
+            "Give a category one column of codes, not indicators.",
+            "Categories",
+            store=lambda codes, _: {"encoding": "label" if codes else "one-hot"},
+        ),
+    ]
+    clip: Annotated[
+        float, Option("The share of each tail to pull in, such as 0.01.", "Clip outliers")
+    ]
+    resample: Annotated[
+        Resampling, Option("Resample the training rows.", "Synthetic training rows")
+    ]
+    copies: Annotated[
+        int, Option("Augmented copies of each row.", "Copies of each row", needs=rules.AUGMENT)
+    ]
+    noise: Annotated[
+        float, Option("Augmentation's noise, as a share.", "Noise", needs=rules.AUGMENT)
+    ]
+    scaling: Annotated[
+        float, Option("Augmentation's scaling, as a share.", "Scaling", needs=rules.AUGMENT)
+    ]
+    mixing: Annotated[
+        float, Option("Augmentation's mixing, as a share.", "Mixing", needs=rules.AUGMENT)
+    ]
+    select: Annotated[
+        SelectionMethod, Option("Select columns in each fold.", "Keep the best columns by")
+    ]
+    features: Annotated[
+        int,
+        Option("How many to select. Default: 10.", "Columns to keep", "K", needs=rules.SELECTION),
+    ]
+    holdout: Annotated[
+        float | None, Option("One split, with this share of rows for testing.", "Rows held out")
+    ]
+    split_by: Annotated[
+        str | None,
+        Option("Hold out one value of this column at a time.", "Hold out each value of", "COL"),
+    ]
+    threshold: Annotated[
+        float | str,
+        Option(
+            "youden, a risk such as 0.2, sensitivity=S, specificity=S or cost=C.",
+            metavar="RULE",
+            store=rules.store_threshold,
+        ),
+    ]
+
+
+class WorkOptions(TypedDict, total=False):
+    """Where the work is done, which never changes a result."""
+
+    jobs: Annotated[int | None, Option("Fits at once. Default: all cores.")]
+    spark: Annotated[str | None, Option("Send the rows to this Spark cluster.", metavar="URL")]
+    progress: Callable[[Progress[Any]], object]  # shown each step; the command line's is its own
+
+
+# What each verb takes.
+
+
+class TableOptions(RoleOptions, ReadingOptions, total=False):
+    pass
+
+
+class AnalysisOptions(TableOptions, RecipeOptions, WorkOptions, total=False):
+    recipe: Annotated[str | Path, Option("Start from a saved recipe.", metavar="FILE.json")]
+    save_recipe: Annotated[str | Path, Option("Write all choices made.", metavar="FILE.json")]
+
+
+class CompareOptions(AnalysisOptions, total=False):
+    predictions: Annotated[str | Path, Option("Write the held-out risks.", metavar="FILE.csv")]
+
+
+class SaveOptions(TypedDict, total=False):
+    accept_rows: Annotated[bool, Option("Save kNN or an SVM, with its patients' rows.")]
+
+
+class TrainOptions(AnalysisOptions, SaveOptions, total=False):
+    output: Annotated[str | Path, Option("Save the model in this file.", metavar="FILE")]
+
+
+class ReportOptions(AnalysisOptions, total=False):
+    model: Annotated[str, Option("In detail. Default: the recommended one.", "Model", "NAME")]
+    subgroup: Annotated[Names, Option("Divide the results by this column.", "Subgroups by", "COL")]
+    recipes_tried: Annotated[int, Option("How many others you tried.")]
+
+
+class PredictOptions(ReadingOptions, total=False):
+    interval: Annotated[bool, Option("Add each risk's 95% interval.")]
+
+
+class ExplainOptions(ReadingOptions, total=False):
+    tolerance: Annotated[
+        float,
+        Option("The sampling error to stop at, as a share of the contributions. Default: 0.02."),
+    ]
+    jobs: Annotated[int | None, Option("How many cores to use. Default: all.")]
+
+
+class ValidateOptions(TableOptions, total=False):
+    match: Annotated[
+        Mapping[str, str], Option("The table's column for one of the model's.", metavar="NAME=COL")
+    ]
+
+
+class EvaluateOptions(OutcomeOptions, ReadingOptions, total=False):
+    percent: Annotated[bool, Option("The risks run from 0 to 100.")]
+    threshold: Annotated[float, Option("From 0 to 1. Default: each column's mean risk.")]
+
+
+class GeneOptions(TableOptions, FoldOptions, WorkOptions, total=False):
+    funnel: Annotated[
+        Sequence[int],
+        Option(
+            "Genes kept by SVM-RFE, information and PCA. Default: 120,18,5.",
+            "Funnel sizes",
+            "N,N,N",
+            commas=True,
+        ),
+    ]
+    gene_columns: Annotated[
+        Names,
+        Option(
+            "Columns that are genes, beside those recognised.",
+            "Count these columns as genes",
+            "A,FIRST:LAST",
+            commas=True,
+        ),
+    ]
+    not_genes: Annotated[
+        Names,
+        Option(
+            "Columns that are not genes, whatever their names.",
+            "Do not count these as genes",
+            "A,FIRST:LAST",
+            commas=True,
+        ),
+    ]
+    subtypes: Annotated[bool, Option("Count results of a gene assay as clinical.")]
+
+
+# The parts of a recipe file, and the options that are stored in each.
+PARTS: dict[str, type] = {"reading": ReadingOptions, "roles": RoleOptions, "recipe": RecipeOptions}
+
+
+@cache
+def options_of(group: type) -> dict[str, Option]:
+    """The options of one of the classes above, by keyword."""
+    hints = get_type_hints(group, include_extras=True)
+    return {
+        name: replace(option, hint=get_args(hint)[0])
+        for name, hint in hints.items()
+        for option in getattr(hint, "__metadata__", ())
+    }
+
+
+@cache
+def find_option(name: str) -> Option:
+    """Whichever verb has it. A verb's own parameter has no entry, and gets an empty one."""
+    groups = (group for group in globals().values() if is_typeddict(group))
+    return next((options_of(g)[name] for g in groups if name in options_of(g)), Option(""))
