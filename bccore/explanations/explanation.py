@@ -55,6 +55,10 @@ class Explanation:
     errors: Floats  # each contribution's standard error, on the cautious side; 0 if it is exact
     scale: Scale = RISK
 
+    def __repr__(self) -> str:
+        rows, columns = self.x.shape
+        return f"<Explanation of {self.scale.total}: {rows:,} patients x {columns:,} columns>"
+
     def __len__(self) -> int:
         return len(self.x)
 

@@ -37,7 +37,7 @@ class TreePart:
         return f"The trees in {title}" if self.feeds_network else title
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class TreeExplanation(Explanation):
     """`interactions` is rows x columns x columns, or None if unasked for or too many.
 
@@ -92,6 +92,10 @@ def tree_parts(model: Model) -> dict[str, TreePart]:
     return parts
 
 
+def can_pair(model: Model) -> bool:
+    return len(model.pipeline.preparation.sources) <= MOST_PAIRED_INPUTS
+
+
 def explain_trees(
     model: Model, part: TreePart, x: Floats, interactions: bool = True
 ) -> Steps[TreeExplanation]:
@@ -115,7 +119,7 @@ def explain_trees(
     errors = np.zeros_like(contributions)
     found = TreeExplanation(model.schema, x, base, outputs, contributions, errors, part.scale)
 
-    if interactions and len(sources) <= MOST_PAIRED_INPUTS:
+    if interactions and can_pair(model):
         blocks = []
         for at in range(0, len(z), BLOCK_ROWS):
             yield Progress(0.3 + 0.7 * at / len(z), "Working out how columns interact")

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
+import bccore
 from bccore.compute.progress import finish
 from bccore.errors import BccoreError
 from bccore.explanations import tree_wording, trees
@@ -108,6 +109,25 @@ def test_plots_are_on_the_trees_scale(trained, name, unit, factor):
     assert pair.data[0].y == pytest.approx(2 * factor * found.interactions[:, 1, 2])
     assert pairs_figure(found).data[0].x[0] == pytest.approx(np.abs(pair.data[0].y).mean(), 1e-3)
     assert not replace(found, interactions=0 * found.interactions).strongest_pairs(3)
+
+
+def test_python_gives_both_kinds_and_never_drops_a_row(trained):
+    voting, frame = (
+        trained[0]["voting"],
+        pd.DataFrame({"size": [40, 9], "stage": "III", "noise": 0}),
+    )
+    table, found = bccore.explain(voting, frame), bccore.explanation(voting, frame)
+    assert found.to_shap().values == pytest.approx(table[voting.schema.names].to_numpy())
+    member = bccore.tree_explanation(voting, frame, "xgboost")
+    alone = bccore.predict(trained[0]["xgboost"], frame).risk
+    assert expit(member.risks) == pytest.approx(alone, abs=1e-4)
+    assert member.interactions is None and len(repr(member)) < 80
+    with pytest.raises(BccoreError, match="xgboost and random-forest"):
+        bccore.tree_explanation(voting, frame)
+    with pytest.raises(BccoreError, match="has no trees"):
+        bccore.tree_explanation(trained[0]["logistic"], frame)
+    with pytest.raises(BccoreError, match="position 1"):
+        bccore.explanation(voting, frame.reindex([0, 7, 1]))
 
 
 def test_shap_draws_both_kinds_of_explanation(trained):
