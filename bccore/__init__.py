@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 from bccore.errors import BccoreError as BccoreError
 
 if TYPE_CHECKING:
+    from bccore.workflows.explaining import explanation as explanation
+    from bccore.workflows.explaining import tree_explanation as tree_explanation
     from bccore.workflows.research import genes as genes
     from bccore.workflows.research import reproduce as reproduce
     from bccore.workflows.scoring import explain as explain
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
 else:
     # The same names, imported on first use so that `bccore --help` loads no library.
     _EXPORTS = {
+        "workflows.explaining": ("explanation", "tree_explanation"),
         "workflows.research": ("genes", "reproduce"),
         "workflows.scoring": ("explain", "load", "predict", "save", "validate"),
         "workflows.tables": ("evaluate", "inspect"),

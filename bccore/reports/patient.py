@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from bccore.explanations.explanation import Explanation
-from bccore.explanations.wording import NOT_CAUSES, points, reasons_sentence, value_text
+from bccore.explanations.explanation import Explanation, value_text
+from bccore.explanations.wording import NOT_CAUSES, points, reasons_sentence
 from bccore.patients.scoring import Scored, show_value
 from bccore.plots import theme
 from bccore.preparation.schema import Schema
