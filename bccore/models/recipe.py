@@ -57,7 +57,7 @@ class Recipe(PreparationRecipe):
         for name, (low, high) in _RANGES.items():
             value = getattr(self, name)
             if value is not None and not low <= value <= high:
-                shown = "λ" if name == "lam" else name
+                shown = "λ" if name == "lam" else name.capitalize()
                 raise BccoreError(
                     f"{shown} must be between {low} and {high}, not {value}.", "", Use(name)
                 )

@@ -30,8 +30,8 @@ def show_repeat(workspace: Workspace) -> None:
         with st.spinner("Reading the table as the recipe says"):
             run_recipe(workspace, shown.source, RecipeFile.from_json(file.getvalue()))
     except BccoreError as error:
-        problem = "The recipe was not used, and nothing has changed."
-        show_error(BccoreError(problem, error.message, *error.remedy))
+        # Without its remedy: the fault is in the file, and no control would mend it.
+        show_error(BccoreError("The recipe was not used, and nothing has changed.", error.message))
     else:
         go_to("compare")
 
