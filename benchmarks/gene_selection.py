@@ -13,7 +13,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from bccore.cohorts.loading import load_dataset
-from bccore.data.outcome import Observed
+from bccore.data.observed import Observed
 from bccore.evaluation.wording import show
 from bccore.genomics.analysis import gene_test
 from bccore.genomics.funnel import Imputer, run_funnel

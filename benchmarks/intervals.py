@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from bccore.arrays import Floats
 from bccore.compute.workers import Threads
-from bccore.data.outcome import Observed
+from bccore.data.observed import Observed
 from bccore.data.splits import Split
 from bccore.evaluation.metrics import Metrics, measure
 from bccore.evaluation.paired import Paired, compare_risks

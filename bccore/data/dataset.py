@@ -7,7 +7,8 @@ from functools import cached_property
 import pandas as pd
 
 from bccore.data.columns import Column
-from bccore.data.outcome import Observed, Outcome
+from bccore.data.observed import Observed
+from bccore.data.outcome import Outcome
 from bccore.errors import Finding
 
 

@@ -16,7 +16,8 @@ from bccore.data.columns import Column
 from bccore.data.dataset import Dataset
 from bccore.data.described import Described
 from bccore.data.follow_up import event_times, follow_up_times, unusable_times
-from bccore.data.outcome import DATED, Observed, Outcome, statuses
+from bccore.data.observed import Observed
+from bccore.data.outcome import DATED, Outcome, statuses
 from bccore.data.roles import Roles
 from bccore.errors import BccoreError, Finding, Use
 from bccore.files.numbers import looks_like_number

@@ -1,14 +1,12 @@
-"""What is predicted, and what was observed of it in each row."""
+"""What is predicted."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from bccore.arrays import Bools, Floats, Ints
+from bccore.arrays import Bools
 from bccore.data.columns import as_category
-from bccore.errors import BccoreError
 from bccore.files import names
 
 PER_YEAR = {"days": 365.25, "weeks": 365.25 / 7, "months": 12.0, "years": 1.0}
@@ -64,77 +62,3 @@ class Outcome:
         if self.time_unit:
             return f"{self.event_name} within {self.horizon:g} {self.time_unit}"
         return f"{self.event_name} by {self.times[0]} = {self.horizon:g}"
-
-
-@dataclass(frozen=True, eq=False)
-class Observed:
-    """Each row's outcome. `time` and `horizon` are given together or not at all."""
-
-    event: Bools  # at any time during follow-up
-    time: Floats | None = None
-    horizon: float | None = None
-    groups: Ints | None = None  # rows with one code belong to one patient
-
-    def __len__(self) -> int:
-        return len(self.event)
-
-    def take(self, rows: Ints | Bools) -> "Observed":
-        """Some of the rows. Their censoring weights are learned afresh, from them alone."""
-        return Observed(
-            self.event[rows],
-            None if self.time is None else self.time[rows],
-            self.horizon,
-            None if self.groups is None else self.groups[rows],
-        )
-
-    @cached_property
-    def labels(self) -> Bools:
-        """True where the event is known to have happened by the horizon."""
-        if self.time is None or self.horizon is None:
-            return self.event
-        return self.event & (self.time <= self.horizon)
-
-    @cached_property
-    def known(self) -> Bools:
-        """False for rows censored by the horizon, whose label says nothing."""
-        if self.time is None or self.horizon is None:
-            return np.ones(len(self), dtype=bool)
-        beyond = self.time > self.horizon
-        at_horizon = (self.time == self.horizon) & ~self.event
-        # R's riskRegression counts a row that ends exactly at the horizon as censored. Where
-        # follow-up was cut off there, that would leave almost no one without the event.
-        return self.labels | beyond | (at_horizon & (at_horizon.sum() > beyond.sum()))
-
-    @cached_property
-    def weights(self) -> Floats:
-        """Inverse-probability-of-censoring weights (Graf et al. 1999); 1 without follow-up time.
-
-        G is the Kaplan-Meier curve of censoring, with events before censorings at tied times.
-        An event weighs 1/G(time-), a row known to be free of it 1/G(horizon), any other row 0.
-        """
-        if self.time is None or self.horizon is None:
-            return np.ones(len(self))
-        times, position = np.unique(self.time, return_inverse=True)
-        lost = np.bincount(position, ~self.known)
-        at_risk = np.bincount(position)[::-1].cumsum()[::-1] - np.bincount(position, self.labels)
-        followed = np.append(1.0, np.cumprod(1 - lost / np.maximum(at_risk, 1)))
-        chance = np.where(self.labels, followed[position], followed[len(times)])
-        return np.divide(1.0, chance, out=np.zeros(len(self)), where=self.known)
-
-    @cached_property
-    def event_rate(self) -> float:
-        """The share with the event by the horizon; equals 1 minus the Kaplan-Meier estimate."""
-        return float(self.weights @ self.labels / len(self))
-
-    def check_horizon(self) -> None:
-        """Refuse a horizon that no patient's follow-up reaches."""
-        if self.time is None or self.horizon is None:
-            return
-        if not 0 < self.horizon < np.inf:
-            raise BccoreError("The horizon must be a number above 0.")
-        if not (self.known & ~self.labels).any():
-            raise BccoreError(
-                f"The horizon, {self.horizon:g}, is beyond the follow-up: no patient was followed "
-                f"that long without the event (the longest time is {self.time.max():g}).",
-                "Choose an earlier horizon, in the same unit as that time.",
-            )

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from bccore.arrays import Ints
-from bccore.data.outcome import Observed
+from bccore.data.observed import Observed
 
 
 @dataclass(frozen=True, eq=False)

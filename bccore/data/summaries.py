@@ -11,7 +11,8 @@ from bccore.data.audit.profile import profile_columns
 from bccore.data.columns import Column, as_category
 from bccore.data.dataset import Dataset
 from bccore.data.inspection import Inspection
-from bccore.data.outcome import Observed, Outcome
+from bccore.data.observed import Observed
+from bccore.data.outcome import Outcome
 from bccore.files.words import counted
 from bccore.phrases import listing
 

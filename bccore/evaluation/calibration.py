@@ -23,7 +23,7 @@ def log_loss(sampling: Sampling, risk: Floats) -> Estimate:
 
 
 def oe_ratio(sampling: Sampling, risk: Floats) -> Estimate:
-    """The observed share with the event (1 - Kaplan-Meier) over the mean risk."""
+    """The observed share with the event (Aalen-Johansen) over the mean risk."""
     sampling.need_follow_up()
     expected = float(risk.mean())
     if expected < 1e-100:
@@ -83,9 +83,7 @@ def coefficient_covariance(
     """The fit's own for independent, uncensored rows, and otherwise its sandwich form."""
     if sampling.simple:
         return fit.covariance
-    effects = residuals * (fit.covariance @ design.T)
-    totals = np.array([sampling.by_patient(sampling.weighted(0, e).influence) for e in effects])
-    return totals @ totals.T
+    return sampling.sandwich(fit.covariance, design * residuals[:, None])
 
 
 def line_covariance(sampling: Sampling, risk: Floats) -> Floats:

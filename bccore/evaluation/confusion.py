@@ -196,13 +196,16 @@ class Confusion:
 
 def net_benefit(sampling: Sampling, positive: Bools, threshold: float) -> Estimate:
     """True positives per patient, less false positives weighted by the threshold's odds (Vickers
-    and Elkin 2006). With censoring, the event rate of the positives is their own Kaplan-Meier
-    estimate (Vickers et al. 2008).
+    and Elkin 2006). With censoring, the event rate of the positives is their own cumulative
+    incidence (Vickers et al. 2008). They may be too few for a curve in each stratum of follow-up,
+    so with strata they keep their weights.
     """
     if threshold >= 1:
         raise Undefined("At a threshold of 1 a false alarm has an infinite cost.")
     if not positive.any():
         return Estimate(0.0, np.zeros(len(positive)))
+    if sampling.observed.strata is not None:
+        return sampling.mean(positive * (sampling.observed.labels - threshold) / (1 - threshold))
     flagged = Sampling(sampling.observed.take(positive))
     if not flagged.reaches_horizon:
         raise Undefined("No patient at or above the threshold was followed to the horizon.")

@@ -9,10 +9,12 @@ import numpy as np
 from scipy.special import expit, logit
 
 from bccore.arrays import Floats
+from bccore.data.product_limit import incidence, remaining, staying
 from bccore.evaluation.calibration import coefficient_covariance, weighted_log_odds
 from bccore.evaluation.influence import Sampling, Z
 from bccore.evaluation.metrics import Metrics
 from bccore.evaluation.regression import fit_logistic
+from bccore.evaluation.splines import restricted_cubic
 from bccore.evaluation.statistic import Statistic
 from bccore.evaluation.survival import RiskGroup, risk_groups
 from bccore.evaluation.thresholds import tally
@@ -121,31 +123,18 @@ def _smooth(sampling: Sampling, risk: Floats, grid: Floats) -> tuple[Floats, Flo
     """The fitted log odds at the grid's log odds, and their variance."""
     labels = sampling.observed.labels
     weights, log_odds = weighted_log_odds(sampling, risk)
-    rarer = min(labels.sum(), (sampling.observed.known & ~labels).sum())
+    rarer = sampling.observed.smaller_class
     positions = [0.05, 0.35, 0.65, 0.95] if rarer >= 100 else [0.1, 0.5, 0.9]
     # Knots go where the information is, not among risks that are all but certain.
     information = risk * (1 - risk)
     knots = np.unique(np.quantile(log_odds, positions, weights=information, method="inverted_cdf"))
-    design, at = _spline(log_odds, knots), _spline(grid, knots)
+    design, at = restricted_cubic(log_odds, knots), restricted_cubic(grid, knots)
     # A light penalty on the bends keeps the fit finite when a tail holds one outcome only.
-    penalty = np.where(np.arange(design.shape[1]) >= 2, 1.0, 0.0)
+    penalty = np.where(np.arange(design.shape[1]) >= 2, np.ptp(knots) ** 2, 0.0)
     fit = fit_logistic(design, labels, weights, penalty, offset=log_odds)
     residuals = weights * (labels - expit(log_odds + design @ fit.coefficients))
     covariance = coefficient_covariance(sampling, fit, design, residuals)
     return grid + at @ fit.coefficients, ((at @ covariance) * at).sum(axis=1)
-
-
-def _spline(x: Floats, knots: Floats) -> Floats:
-    """An intercept, x, and the terms of a cubic spline that is straight beyond its outer knots."""
-    columns = [np.ones(len(x)), x]
-    if len(knots) >= 3:
-        cubes = [np.maximum(x - knot, 0) ** 3 for knot in knots]
-        slopes = [
-            (cube - cubes[-1]) / (knots[-1] - knot)
-            for cube, knot in zip(cubes[:-1], knots[:-1], strict=True)
-        ]
-        columns += [(slope - slopes[-1]) / (knots[-1] - knots[0]) for slope in slopes[:-1]]
-    return np.stack(columns).T
 
 
 def decision_curve(metrics: Metrics, thresholds: Floats | None = None) -> DecisionCurve:
@@ -158,27 +147,29 @@ def decision_curve(metrics: Metrics, thresholds: Floats | None = None) -> Decisi
 
 
 def _net_benefits(sampling: Sampling, risk: Floats, grid: Floats) -> Floats:
-    observed = sampling.observed
-    # The Kaplan-Meier estimate needs only the order of events and losses; survivors come last.
-    moment = np.zeros(len(risk), dtype=np.intp)
-    survivor = observed.known & ~observed.labels
-    if sampling.censored:
-        loss_times = np.unique(sampling.time_ranks[~observed.known])
-        moment = np.searchsorted(loss_times, sampling.time_ranks)
-    moment[survivor] = size = moment.max() + 1
-    passed = np.searchsorted(grid, risk, side="right")
+    observed, passed = sampling.observed, np.searchsorted(grid, risk, side="right")
+    if observed.strata is not None or not sampling.censored:
+        flagged, true = (
+            remaining(np.bincount(passed, weights, len(grid) + 1).astype(float))[1:]
+            for weights in (observed.weights, observed.weights * observed.labels)
+        )
+        return (true - grid * flagged) / (1 - grid) / len(risk)
+    # The estimate needs only the order of events and losses; those free of events come last.
+    moment = np.searchsorted(np.unique(sampling.time_ranks[~observed.known]), sampling.time_ranks)
+    moment[observed.known & ~observed.ended] = size = moment.max() + 1
     order = np.argsort(passed)
     bands = np.split(order, np.searchsorted(passed[order], np.arange(1, len(grid) + 1)))[1:]
-    events, leaving = np.zeros((2, size + 1))
+    events, ended, leaving = np.zeros((3, size + 1))
     benefit = np.zeros(len(grid))
     for step in reversed(range(len(grid))):
         rows = bands[step]
         np.add.at(events, moment[rows], observed.labels[rows] * 1.0)
+        np.add.at(ended, moment[rows], observed.ended[rows] * 1.0)
         np.add.at(leaving, moment[rows], 1.0)
-        at_risk = leaving[::-1].cumsum()[::-1]
-        free = np.prod(1 - events / np.maximum(at_risk, 1))
-        benefit[step] = at_risk[0] / len(risk) * (1 - free - grid[step]) / (1 - grid[step])
-        if at_risk[0] and free > 0 and not leaving[-1]:
+        at_risk = remaining(leaving)
+        rate = incidence(events, ended - events, at_risk)[-1]
+        benefit[step] = at_risk[0] / len(risk) * (rate - grid[step]) / (1 - grid[step])
+        if at_risk[0] and not leaving[-1] and staying(ended, at_risk)[-1] > 0:
             benefit[step] = np.nan
     return benefit
 

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from bccore.arrays import Floats, Ints
-from bccore.data.outcome import Observed
+from bccore.data.observed import Observed
 from bccore.evaluation.statistic import Statistic
 
 Z = 1.959963984540054  # the normal distribution's 97.5th percentile
@@ -78,28 +78,21 @@ class Sampling:
         assert self.observed.time is not None
         return np.unique(self.observed.time, return_inverse=True)[1]
 
-    @cached_property
-    def _censoring(self) -> tuple[Floats, Floats]:
-        """At each time: the hazard of censoring, and the number who stay in follow-up."""
-        rank = self.time_ranks
-        lost = np.bincount(rank, ~self.observed.known)
-        at_risk = np.bincount(rank)[::-1].cumsum()[::-1] - np.bincount(rank, self.observed.labels)
-        return lost / np.maximum(at_risk, 1), np.maximum(at_risk - lost, 1)
-
     def through_weights(self, effect: Floats) -> Floats:
         """Each row's influence by way of the censoring curve, which is itself an estimate.
 
         `effect` is the statistic's derivative by the log of each row's censoring weight.
         """
-        if not self.censored:
-            return np.zeros(len(effect))
-        labels, rank = self.observed.labels, self.time_ranks
-        hazard, staying = self._censoring
-        # A censoring raises the weight of every later event, and of every row free of the event.
-        of_events = np.bincount(rank, effect * labels)
-        pull = (effect.sum() - of_events.cumsum()) / staying
-        exposure = np.append(0.0, np.cumsum(pull * hazard))
-        return pull[rank] * ~self.observed.known - exposure[rank + ~labels]
+        influence = np.zeros(len(effect))
+        for curve in self.observed.censoring if self.censored else ():
+            own, rank = effect[curve.rows], curve.moments.rank
+            ended, lost = self.observed.ended[curve.rows], ~self.observed.known[curve.rows]
+            # A censoring raises the weight of every later event, and of every row free of events.
+            later = own.sum() - curve.moments.count(own * ended).cumsum()
+            pull = later / np.maximum(curve.at_risk - curve.lost, 1)
+            exposure = np.append(0.0, np.cumsum(pull * curve.lost / np.maximum(curve.at_risk, 1)))
+            influence[curve.rows] = pull[rank] * lost - exposure[rank + ~ended]
+        return influence
 
     def weighted(self, value: float, effect: Floats, other_variance: float = 0.0) -> Estimate:
         """A statistic of the weighted rows, from its derivative by the log of each weight."""
@@ -113,6 +106,14 @@ class Sampling:
 
     def by_patient(self, values: Floats) -> Floats:
         return values if self.patients is None else np.bincount(self.patients, values).astype(float)
+
+    def sandwich(self, bread: Floats, scores: Floats) -> Floats:
+        """The covariance of a regression's coefficients, from its inverse information and each
+        row's weighted score. It allows for repeated patients and for estimated censoring weights.
+        """
+        effects = (self.weighted(0, each).influence for each in bread @ scores.T)
+        totals = np.array([self.by_patient(each) for each in effects])
+        return totals @ totals.T
 
     def _sum_of_squares(self, values: Floats) -> float:
         totals = self.by_patient(values)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from bccore.arrays import Bools, Floats, Ints
-from bccore.data.outcome import Observed
+from bccore.data.observed import Observed
 from bccore.errors import BccoreError
 from bccore.evaluation import calibration, discrimination
 from bccore.evaluation.catalogue import METRICS
@@ -16,17 +16,18 @@ from bccore.evaluation.statistic import Statistic
 
 __all__ = ["METRICS", "Metrics", "Refitted", "measure"]
 
-_ESTIMATORS = {
+_CONCORDANCES = {
     "auc": discrimination.auc,
     "harrell_c": discrimination.harrell_c,
     "uno_c": discrimination.uno_c,
+}
+_ESTIMATORS = {
     "brier": calibration.brier,
     "log_loss": calibration.log_loss,
     "calibration_slope": calibration.calibration_slope,
     "calibration_in_the_large": calibration.calibration_in_the_large,
     "oe_ratio": calibration.oe_ratio,
 }
-_CONCORDANCES = ("auc", "harrell_c", "uno_c")
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +51,7 @@ class Metrics:
     risks: Floats  # (repeats, rows)
     thresholds: float | Floats
     refitted: Refitted | None = None
+    folds: Ints | None = None  # like `risks`: which fit of cross-validation gave each
     _threshold_free: dict[str, Statistic] = field(default_factory=dict, repr=False)
     _aucs: dict[int | None, Estimate] = field(default_factory=dict, repr=False)
     _at_threshold: dict[str, Statistic] = field(default_factory=dict, init=False, repr=False)
@@ -110,7 +112,9 @@ class Metrics:
         if np.ndim(chosen):
             chosen = np.broadcast_to(chosen, self.risks.shape)[:, rows]
         refitted = self.refitted and replace(self.refitted, risks=self.refitted.risks[rows])
-        return Metrics(Sampling(self.observed.take(rows)), self.risks[:, rows], chosen, refitted)
+        folds = None if self.folds is None else self.folds[:, rows]
+        sampling = Sampling(self.observed.take(rows))
+        return Metrics(sampling, self.risks[:, rows], chosen, refitted, folds)
 
     def __getitem__(self, name: str) -> Statistic:
         known = self._at_threshold if METRICS[name].at_threshold else self._threshold_free
@@ -143,7 +147,10 @@ class Metrics:
         if name == "auc" and repeat in self._aucs:
             return self._aucs[repeat]
         risk = self.refitted.risks if repeat is None and self.refitted else self.risks[repeat or 0]
-        estimate = _ESTIMATORS[name](self.sampling, risk)
+        if name in _ESTIMATORS:
+            return _ESTIMATORS[name](self.sampling, risk)
+        folds = None if self.folds is None else self.folds[repeat or 0]
+        estimate = _CONCORDANCES[name](self.sampling, risk, folds)
         if name == "auc":
             self._aucs[repeat] = estimate
         return estimate
@@ -177,10 +184,14 @@ class Metrics:
 
 
 def measure(
-    observed: Observed, risks: Floats, threshold: float | Floats, refitted: Refitted | None = None
+    observed: Observed,
+    risks: Floats,
+    threshold: float | Floats,
+    refitted: Refitted | None = None,
+    folds: Ints | None = None,
 ) -> Metrics:
     """Judge risks of shape (rows,) or (repeats, rows), at one threshold or at one for each risk."""
     if not np.isfinite(risks).all():
         raise BccoreError("Some risks are missing or infinite.", "Give a risk for every row.")
     risks = np.atleast_2d(np.asarray(risks, dtype=float))
-    return Metrics(Sampling(observed), risks, threshold, refitted)
+    return Metrics(Sampling(observed), risks, threshold, refitted, folds)

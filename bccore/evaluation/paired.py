@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import bdtr, ndtr
 
 from bccore.arrays import Floats
-from bccore.data.outcome import Observed
+from bccore.data.observed import Observed
 from bccore.evaluation.influence import Estimate, Undefined
 from bccore.evaluation.metrics import Metrics, measure
 from bccore.evaluation.statistic import Statistic

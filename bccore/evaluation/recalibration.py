@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from bccore.arrays import Bools, Floats, Ints
-from bccore.data.outcome import Observed
+from bccore.data.observed import Observed
 from bccore.errors import BccoreError
 from bccore.evaluation.calibration import fit_calibration
 from bccore.evaluation.influence import Sampling, Undefined

@@ -12,8 +12,9 @@ from bccore.arrays import Bools, Floats
 _MOST_STEPS = 60
 _MOST_HALVINGS = 40
 
-# Coefficients -> the log-likelihood, and a function for its gradient and information there.
-_Likelihood = Callable[[Floats], tuple[float, Callable[[], tuple[Floats, Floats]]]]
+Derivatives = Callable[[], tuple[Floats, Floats]]  # the gradient and the information
+# Coefficients -> the log-likelihood, and a function for its derivatives there.
+Likelihood = Callable[[Floats], tuple[float, Derivatives]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,10 +43,16 @@ def fit_logistic(
     `x` is the whole design, with any intercept column. `y` may be fractional. The penalty P is a
     number, a diagonal or a matrix.
     """
+    return maximise(logistic_likelihood(x, y, weights, offset), x, penalty)
+
+
+def logistic_likelihood(
+    x: Floats, y: Floats | Bools, weights: Floats | None = None, offset: Floats | None = None
+) -> Likelihood:
     weight = np.ones(len(x)) if weights is None else weights
     target = np.asarray(y, dtype=float)
 
-    def likelihood(coefficients: Floats) -> tuple[float, Callable[[], tuple[Floats, Floats]]]:
+    def likelihood(coefficients: Floats) -> tuple[float, Derivatives]:
         linear = x @ coefficients if offset is None else x @ coefficients + offset
 
         def derivatives() -> tuple[Floats, Floats]:
@@ -55,7 +62,7 @@ def fit_logistic(
         softplus = np.maximum(linear, 0) + np.log1p(np.exp(-np.abs(linear)))
         return float(weight @ (target * linear - softplus)), derivatives
 
-    return _maximise(likelihood, x, penalty)
+    return likelihood
 
 
 def fit_cox(
@@ -69,11 +76,22 @@ def fit_cox(
 
     Tied events share their mean weight, as in R's `survival::coxph`. `x` has no intercept.
     """
+    return maximise(cox_likelihood(x, time, event, weights), x - x.mean(axis=0), penalty)
+
+
+def cox_likelihood(
+    x: Floats,
+    time: Floats,
+    event: Bools,
+    weights: Floats | None = None,
+    offset: Floats | None = None,
+) -> Likelihood:
     weight = np.ones(len(x)) if weights is None else weights
     order = np.flatnonzero(weight > 0)
     order = order[np.argsort(-time[order], kind="stable")]  # so a risk set is a prefix
     x, time, weight = x[order], time[order], weight[order]
     x -= x.mean(axis=0)
+    given = 0.0 if offset is None else offset[order]
     events = np.flatnonzero(event[order])
     _, first, tie, tied = np.unique(
         -time[events], return_index=True, return_inverse=True, return_counts=True
@@ -86,8 +104,8 @@ def fit_cox(
         leaving = np.add.reduceat(values[events], first)[tie]
         return values.cumsum(axis=0)[last_at_risk] - (leaving.T * fraction).T
 
-    def likelihood(coefficients: Floats) -> tuple[float, Callable[[], tuple[Floats, Floats]]]:
-        linear = x @ coefficients
+    def likelihood(coefficients: Floats) -> tuple[float, Derivatives]:
+        linear = x @ coefficients + given
         linear = np.maximum(linear - linear.max(), -600)
         hazard = weight * np.exp(linear)
         total = over_risk_sets(hazard)
@@ -103,19 +121,27 @@ def fit_cox(
 
         return float(weight[events] @ linear[events] - share @ np.log(total)), derivatives
 
-    return _maximise(likelihood, x, penalty)
+    return likelihood
 
 
-def _maximise(likelihood: _Likelihood, x: Floats, penalty: float | Floats) -> Regression:
+def maximise(
+    likelihood: Likelihood,
+    x: Floats,
+    penalty: float | Floats,
+    start: Floats | None = None,
+    tolerance: float = 1e-12,
+) -> Regression:
+    """Stops when a step would gain less than `tolerance` of the log-likelihood's size."""
     size = x.shape[1]
     matrix = np.asarray(penalty) if np.ndim(penalty) == 2 else np.diag(np.full(size, penalty))
-    coefficients = np.zeros(size)
+    coefficients = np.zeros(size) if start is None else start
     value, derivatives = likelihood(coefficients)
+    value -= float(coefficients @ matrix @ coefficients) / 2
     for _ in range(_MOST_STEPS):
         gradient, information = derivatives()
         gradient, information = gradient - matrix @ coefficients, information + matrix
         step = _solve(information, gradient)
-        if gradient @ step < 1e-12 * (1 + abs(value)):
+        if gradient @ step < tolerance * (1 + abs(value)):
             # Under separation the gain vanishes while the steps stay long.
             settled = np.abs(x @ step).max(initial=0) < 0.05
             return Regression(coefficients + step, information, bool(settled))

@@ -12,7 +12,8 @@ from bccore.cohorts.recognition import describe
 from bccore.data.choice import Question, choose_outcome, class_labels
 from bccore.data.described import Described
 from bccore.data.inspection import observe
-from bccore.data.outcome import Observed, Outcome
+from bccore.data.observed import Observed
+from bccore.data.outcome import Outcome
 from bccore.data.roles import Roles, find_column
 from bccore.errors import BccoreError, Finding, Use
 from bccore.evaluation.metrics import Metrics, measure

@@ -1,11 +1,12 @@
-"""Observed risk over time: Kaplan-Meier curves, overall and by predicted risk."""
+"""Observed risk over time: cumulative incidence, overall and by predicted risk."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from bccore.arrays import Floats, Ints
-from bccore.data.outcome import Observed
+from bccore.data.observed import Observed
+from bccore.data.product_limit import Moments, incidence, staying
 from bccore.evaluation.influence import Sampling, Z, or_undefined
 from bccore.evaluation.statistic import Statistic
 
@@ -20,8 +21,8 @@ _GROUP_NAMES = {
 
 
 @dataclass(frozen=True, eq=False)
-class KaplanMeier:
-    """1 - S(t) as steps, from time 0 to the end of follow-up, with a pointwise band."""
+class IncidenceCurve:
+    """The share with the event, as steps over the whole follow-up, with a pointwise band."""
 
     times: Floats
     risk: Floats
@@ -48,25 +49,36 @@ class RiskGroup:
         return self.rows - np.searchsorted(np.sort(self.observed.time), times)
 
 
-def kaplan_meier(observed: Observed) -> KaplanMeier:
-    """The product-limit estimate (Kaplan and Meier 1958), with a log-log band from Greenwood's
-    variance. A long curve is thinned for drawing; the steps that remain are exact.
+def incidence_curve(observed: Observed) -> IncidenceCurve:
+    """Aalen and Johansen's estimate, with a log-log band from the delta method (Marubini and
+    Valsecchi 1995). Where nothing competes, these are Kaplan-Meier's and Greenwood's.
+
+    A long curve is thinned for drawing; the steps that remain are exact.
     """
     assert observed.time is not None
-    times, rank = np.unique(observed.time, return_inverse=True)
-    events = np.bincount(rank, observed.event)
-    at_risk = np.bincount(rank)[::-1].cumsum()[::-1]
-    free = np.cumprod(1 - events / at_risk)
-    greenwood = np.cumsum(events / (at_risk * np.maximum(at_risk - events, 1)))
+    moments = Moments.of(observed.time)
+    events, others = moments.count(observed.event), moments.count(observed.competes)
+    at_risk, either = moments.at_risk, events + others
+    risk, before = incidence(events, others, at_risk), staying(either, at_risk)[:-1]
+    # Each time adds a quadratic in the rise since then, so three running sums give them all.
+    square = either / (at_risk * np.maximum(at_risk - either, 1))
+    cross = before * events / at_risk**2
+    own = before * cross * (at_risk - events) / at_risk
+    variance = (
+        risk**2 * square.cumsum()
+        - 2 * risk * (square * risk + cross).cumsum()
+        + (square * risk**2 + 2 * cross * risk + own).cumsum()
+    )
     steps = np.flatnonzero(events)
-    steps = np.append(steps[:: 1 + len(steps) // _MOST_STEPS], len(times) - 1)
-    lower, upper = _log_log(free[steps], np.sqrt(greenwood[steps]))
-    return KaplanMeier(*(np.append(0.0, v) for v in (times[steps], 1 - free[steps], lower, upper)))
+    steps = np.append(steps[:: 1 + len(steps) // _MOST_STEPS], len(risk) - 1)
+    risk = np.where(risk[steps] > 1 - 1e-12, 1.0, risk[steps])
+    lower, upper = _log_log(risk, np.sqrt(variance[steps].clip(0)))
+    return IncidenceCurve(*(np.append(0.0, v) for v in (moments.times[steps], risk, lower, upper)))
 
 
 def observed_risk(observed: Observed) -> Statistic:
     """The share with the event by the horizon. Without censoring it has Wilson's interval; with
-    it, it is 1 - Kaplan-Meier with a log-log interval, as in R's `survfit`.
+    it, it is the cumulative incidence with a log-log interval, as in R's `survfit`.
     """
     sampling = Sampling(observed)
 
@@ -76,8 +88,7 @@ def observed_risk(observed: Observed) -> Statistic:
         if not sampling.censored or not 0 < rate.value < 1 - 1e-12:
             return sampling.wilson(rate, observed.weights)
         # For independent rows the influence gives exactly Greenwood's variance.
-        free = np.array([1 - rate.value])
-        lower, upper = _log_log(free, sampling.error(rate) / free)
+        lower, upper = _log_log(np.array([rate.value]), np.array([sampling.error(rate)]))
         return Statistic(rate.value, float(lower[0]), float(upper[0]))
 
     return or_undefined(compute)
@@ -100,8 +111,9 @@ def risk_groups(observed: Observed, risk: Floats, count: int) -> list[RiskGroup]
     return groups
 
 
-def _log_log(free: Floats, error_of_log: Floats) -> tuple[Floats, Floats]:
-    """Limits for 1 - S, from the standard error of log S (Kalbfleisch and Prentice 1980)."""
-    inside = (free > 0) & (free < 1)
-    power = np.exp(Z * error_of_log * inside / np.log(np.where(inside, free, 0.5)))
+def _log_log(risk: Floats, error: Floats) -> tuple[Floats, Floats]:
+    """Limits on the scale of log(-log(1 - risk)) (Kalbfleisch and Prentice 1980)."""
+    free, inside = 1 - risk, (risk > 0) & (risk < 1)
+    safe = np.where(inside, free, 0.5)
+    power = np.exp(Z * error * inside / (safe * np.log(safe)))
     return 1 - free**power, 1 - free ** (1 / power)

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from bccore.arrays import Floats
-from bccore.data.outcome import Observed
+from bccore.data.observed import Observed
 from bccore.errors import BccoreError
 
 RuleKind = Literal["youden", "sensitivity", "specificity", "cost", "fixed"]

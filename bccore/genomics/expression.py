@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from bccore.arrays import Floats, Ints, sample_rows
 from bccore.compute.libraries import library
-from bccore.data.outcome import Observed
+from bccore.data.observed import Observed
 from bccore.data.splits import deal
 from bccore.evaluation.influence import Estimate, Sampling, average
 from bccore.evaluation.regression import fit_logistic

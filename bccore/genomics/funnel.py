@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from bccore.arrays import Floats, Ints, sample_rows, squared_distances
-from bccore.data.outcome import Observed
+from bccore.data.observed import Observed
 from bccore.genomics.table import Expression
 from bccore.preparation.selection import mutual_information, select
 

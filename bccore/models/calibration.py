@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from bccore.arrays import Floats
-from bccore.data.outcome import Observed
+from bccore.data.observed import Observed
 from bccore.evaluation.regression import fit_logistic
 
 Rule = Literal["single", "soft", "hard", "stack"]

@@ -8,7 +8,8 @@ import pandas as pd
 from scipy.special import expit, logit, stdtrit
 
 from bccore.arrays import Bools, Floats
-from bccore.data.outcome import Observed, Outcome
+from bccore.data.observed import Observed
+from bccore.data.outcome import Outcome
 from bccore.evaluation.influence import Z
 from bccore.evaluation.statistic import Statistic
 from bccore.models.calibration import Calibration

@@ -9,7 +9,7 @@ import numpy as np
 
 from bccore.arrays import Floats, Ints
 from bccore.data.dataset import Dataset
-from bccore.data.outcome import Observed
+from bccore.data.observed import Observed
 from bccore.data.splits import Split, plain_splits
 from bccore.errors import BccoreError
 from bccore.models.calibration import fit_calibration

@@ -8,7 +8,7 @@ from plotly.colors import sample_colorscale, unlabel_rgb
 
 from bccore.arrays import Floats
 from bccore.data.outcome import PER_YEAR
-from bccore.evaluation.survival import RiskGroup, kaplan_meier
+from bccore.evaluation.survival import RiskGroup, incidence_curve
 from bccore.plots.marks import add_band
 from bccore.plots.theme import EVENT, NEUTRAL, NO_EVENT, new_figure
 
@@ -17,7 +17,7 @@ _ROW_HEIGHT = 22
 
 def kaplan_meier_figure(groups: Sequence[RiskGroup], time_unit: str = "") -> go.Figure:
     """The share who have had the event, over time. Long follow-up reads in years."""
-    curves = [kaplan_meier(group.observed) for group in groups]
+    curves = [incidence_curve(group.observed) for group in groups]
     end = max(curve.times[-1] for curve in curves)
     in_years = time_unit in PER_YEAR and end >= 2 * PER_YEAR[time_unit]
     scale, unit = (PER_YEAR[time_unit], "years") if in_years else (1.0, time_unit)

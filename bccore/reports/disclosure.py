@@ -9,7 +9,7 @@ import pandas as pd
 from bccore.arrays import Bools, Floats, Ints
 from bccore.data.audit.verdict import ALSO, Handled
 from bccore.data.dataset import Dataset
-from bccore.data.outcome import Observed
+from bccore.data.observed import Observed
 from bccore.errors import Finding
 from bccore.evaluation import curves
 from bccore.evaluation.influence import Undefined

@@ -12,7 +12,7 @@ import pandas as pd
 from bccore.arrays import Bools, Ints
 from bccore.data.columns import Column, as_category
 from bccore.data.dataset import Dataset
-from bccore.data.outcome import Observed
+from bccore.data.observed import Observed
 from bccore.data.table_one import DIFFERENCE, is_counted, table_one
 from bccore.evaluation.metrics import Metrics
 from bccore.evaluation.subgroups import Subgroup, by_subgroup

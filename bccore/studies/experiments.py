@@ -13,7 +13,7 @@ from bccore.cohorts.loading import build_dataset, load_table
 from bccore.compute.progress import Progress, stage
 from bccore.compute.workers import Workers
 from bccore.data.dataset import Dataset
-from bccore.data.outcome import Observed
+from bccore.data.observed import Observed
 from bccore.data.roles import Roles
 from bccore.errors import BccoreError
 from bccore.evaluation.metrics import Metrics, measure

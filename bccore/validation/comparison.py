@@ -9,7 +9,7 @@ import pandas as pd
 
 from bccore.arrays import Floats, Ints
 from bccore.data.dataset import Dataset
-from bccore.data.outcome import Observed
+from bccore.data.observed import Observed
 from bccore.evaluation.metrics import Metrics, Refitted, measure
 from bccore.evaluation.thresholds import ThresholdRule, choose_threshold
 from bccore.evaluation.wording import show

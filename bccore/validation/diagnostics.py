@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import expit
 
 from bccore.arrays import Bools, Floats, sample_rows
-from bccore.data.outcome import Observed
+from bccore.data.observed import Observed
 from bccore.data.splits import Split, deal, plain_splits
 from bccore.errors import BccoreError
 from bccore.evaluation.metrics import measure

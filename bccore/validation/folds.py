@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bccore.arrays import Bools, Ints
-from bccore.data.outcome import Observed
+from bccore.data.observed import Observed
 from bccore.data.splits import Split, plain_splits, stratified
 from bccore.errors import BccoreError
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from bccore.data.outcome import Observed
+from bccore.data.observed import Observed
 
 
 @pytest.fixture(scope="session")

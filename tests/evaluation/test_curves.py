@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 from sklearn.metrics import average_precision_score
 
 from bccore.data.columns import Column
-from bccore.data.outcome import Observed
+from bccore.data.observed import Observed
 from bccore.errors import BccoreError
 from bccore.evaluation import curves
 from bccore.evaluation.influence import Undefined
@@ -23,7 +23,7 @@ from bccore.evaluation.recalibration import (
 )
 from bccore.evaluation.statistic import Statistic
 from bccore.evaluation.subgroups import auc_heterogeneity, by_subgroup
-from bccore.evaluation.survival import kaplan_meier, observed_risk, risk_groups
+from bccore.evaluation.survival import incidence_curve, observed_risk, risk_groups
 from bccore.evaluation.thresholds import ThresholdRule, choose_threshold
 from bccore.evaluation.wording import subgroup_sentence
 from bccore.plots.calibration import calibration_figure
@@ -64,7 +64,7 @@ def test_the_calibration_curve_finds_a_bend(simulate):
 
 def test_kaplan_meier_agrees_with_scipy(simulate):
     observed, _ = simulate(200)
-    curve = kaplan_meier(observed)
+    curve = incidence_curve(observed)
     expected = stats.ecdf(stats.CensoredData.right_censored(observed.time, ~observed.event)).sf
     assert curve.risk == pytest.approx(1 - expected.evaluate(curve.times))
     at_horizon = np.searchsorted(curve.times, 5, side="right") - 1

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.special import logit
 
-from bccore.data.outcome import Observed
+from bccore.data.observed import Observed
 from bccore.evaluation.calibration import line_covariance
 from bccore.evaluation.influence import Sampling
 from bccore.validation.crossfit import compare

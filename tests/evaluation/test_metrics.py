@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics as sk
 
-from bccore.data.outcome import Observed
+from bccore.data.observed import Observed
 from bccore.errors import BccoreError
 from bccore.evaluation.curves import decision_curve
 from bccore.evaluation.influence import Z

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from bccore.data.outcome import Observed
+from bccore.data.observed import Observed
 from bccore.evaluation.metrics import measure
 from bccore.evaluation.paired import compare_risks
 from bccore.evaluation.regression import fit_cox

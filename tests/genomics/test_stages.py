@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sklearn.decomposition import PCA
 from sklearn.metrics import r2_score
 
-from bccore.data.outcome import Observed
+from bccore.data.observed import Observed
 from bccore.errors import BccoreError
 from bccore.genomics.expression import fit_gene, r_squared
 from bccore.genomics.funnel import Imputer, leading_genes, run_funnel

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from bccore.cohorts.loading import load_dataset
 from bccore.compute.workers import Threads
-from bccore.data.outcome import Observed
+from bccore.data.observed import Observed
 from bccore.data.roles import Roles
 from bccore.errors import BccoreError
 from bccore.models.catalogue import CATALOGUE, LEARNERS

@@ -12,7 +12,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeRegressor
 
 from bccore.compute.progress import finish
-from bccore.data.outcome import Observed
+from bccore.data.observed import Observed
 from bccore.models.learners import kernels, linear, networks, trees
 from bccore.models.learners.base import Training, soft_logit
 from bccore.models.recipe import Recipe

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import bccore.data
 import bccore.files
-from bccore.data.outcome import Observed
+from bccore.data.observed import Observed
 from bccore.data.table_one import table_one
 from bccore.errors import Finding
 from bccore.evaluation import curves

@@ -8,7 +8,7 @@ import pandas as pd
 
 from bccore.arrays import Bools, Ints
 from bccore.data.audit.profile import Profile
-from bccore.data.outcome import Observed
+from bccore.data.observed import Observed
 
 _COLUMNS_COMPARED = 40  # the most varied ones, which leave no room for chance
 

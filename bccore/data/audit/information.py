@@ -10,7 +10,7 @@ from bccore.arrays import sample_rows
 from bccore.data.audit.profile import Profile
 from bccore.data.audit.verdict import BY_USER, Verdict
 from bccore.data.columns import Column
-from bccore.data.outcome import Observed
+from bccore.data.observed import Observed
 from bccore.data.sample_size import STRONG_SIGNAL, TYPICAL_SIGNAL, largest_r2, riley_sample_size
 from bccore.errors import BccoreError, Finding
 from bccore.files import names

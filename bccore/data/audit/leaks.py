@@ -9,7 +9,7 @@ import pandas as pd
 from bccore.arrays import Floats, sample_rows
 from bccore.data.audit.profile import Profile, number_blocks, profile_columns
 from bccore.data.audit.verdict import Verdict
-from bccore.data.outcome import Observed
+from bccore.data.observed import Observed
 from bccore.errors import Severity
 from bccore.files import names
 

@@ -10,7 +10,7 @@ from bccore.data.audit.persons import person_codes
 from bccore.data.audit.profile import Profile
 from bccore.data.audit.verdict import Handled
 from bccore.data.columns import Column
-from bccore.data.outcome import Observed
+from bccore.data.observed import Observed
 from bccore.data.roles import Roles
 from bccore.errors import Finding
 from bccore.phrases import listing

@@ -16,7 +16,8 @@ from bccore.data.audit.values import check_values
 from bccore.data.audit.verdict import BY_USER, Handled, Verdict, condense
 from bccore.data.columns import Column
 from bccore.data.described import KNOWN_LATER, NEEDS_GENE_TEST, Described
-from bccore.data.outcome import Observed, statuses
+from bccore.data.observed import Observed
+from bccore.data.outcome import statuses
 from bccore.data.roles import Roles
 from bccore.errors import BccoreError, Finding
 

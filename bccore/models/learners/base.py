@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from bccore.arrays import Bools, Floats, Ints
-from bccore.data.outcome import Observed
+from bccore.data.observed import Observed
 
 
 class Scorer(Protocol):

@@ -11,7 +11,8 @@ from bccore.arrays import Floats
 from bccore.cohorts.loading import load_dataset
 from bccore.compute.workers import Threads
 from bccore.data.columns import Column
-from bccore.data.outcome import PER_YEAR, Observed
+from bccore.data.observed import Observed
+from bccore.data.outcome import PER_YEAR
 from bccore.data.roles import Roles
 from bccore.data.splits import Split, plain_splits
 from bccore.evaluation.metrics import Metrics, measure

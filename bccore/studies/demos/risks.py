@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from bccore.cohorts.loading import load_dataset
-from bccore.data.outcome import Observed
+from bccore.data.observed import Observed
 from bccore.evaluation.metrics import Metrics, measure
 from bccore.evaluation.statistic import Statistic
 from bccore.models.recipe import Recipe

@@ -8,7 +8,8 @@ import pandas as pd
 from cachetools import LRUCache
 
 from bccore.arrays import Floats, Ints
-from bccore.data.outcome import Observed, Outcome
+from bccore.data.observed import Observed
+from bccore.data.outcome import Outcome
 from bccore.evaluation.metrics import Metrics, measure
 from bccore.evaluation.recalibration import held_out_thresholds
 from bccore.evaluation.thresholds import ThresholdRule, untuned_threshold

@@ -1,0 +1,13 @@
+"""Restricted cubic splines (Stone and Koo 1985)."""
+
+import numpy as np
+
+from bccore.arrays import Floats
+
+
+def restricted_cubic(values: Floats, knots: Floats) -> Floats:
+    """A constant, the value, and cubic terms that are straight beyond the outer knots."""
+    beyond = np.maximum(values[:, None] - knots, 0)
+    cubes = beyond * beyond * beyond
+    slopes = (cubes[:, :-1] - cubes[:, -1:]) / (knots[-1] - knots[:-1])
+    return np.column_stack([np.ones(len(values)), values, slopes[:, :-1] - slopes[:, -1:]])
