@@ -111,7 +111,9 @@ def read_supplied(
     frame, names = described.frame, list(described.columns)
     roles = roles.matched_to(names)
     columns = [name if name in frame else find_column(name, names) for name in columns]
-    risks = {name: as_risks(frame[name], percent) for name in columns}
+    risks = {
+        name: as_risks(frame[name], percent or table.units.get(name) == "%") for name in columns
+    }
     outcome = _outcome(described, roles)
     observed, usable, left_out = observe(frame, outcome, table.unreadable)
     left_out[:0] = table.skipped

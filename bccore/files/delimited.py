@@ -157,7 +157,7 @@ def _separator(data: bytes, chosen: str | None, recognise: Recognise | None) -> 
 
     from clevercsv import Detector
 
-    lines = (line[0].decode().strip(" \r\n")[:1000] for line in _LINE.finditer(data))
+    lines = (m[0].decode().strip(" \r\n")[:1000].replace("\0", "") for m in _LINE.finditer(data))
     sample = list(islice((line for line in lines if line and not line.startswith("# ")), 30))
     if recognise and sample and not _ANY_SEPARATOR.search(sample[0]) and recognise(sample[:1]):
         return ";"  # a model's only column, perhaps of 2,5

@@ -44,6 +44,7 @@ class Typed:
     values: np.ndarray | pd.api.extensions.ExtensionArray
     findings: Sequence[Finding] = ()
     lost: Bools | None = None  # the rows whose cell could not be read, if there are any
+    unit: str = ""
 
 
 @dataclass(eq=False)
@@ -54,6 +55,7 @@ class _Texts:
     texts: list[str]
     codes: Ints
     findings: list[Finding] = field(default_factory=list)
+    unit: str = ""
 
     def __post_init__(self) -> None:
         self.present: Bools = np.fromiter(map(bool, self.texts), bool, len(self.texts))
@@ -70,7 +72,7 @@ class _Texts:
     def typed(self, kind: Kind, values: np.ndarray, lost: Bools) -> Typed:
         """From a value for each text, and the texts that could not be read."""
         rows = lost[self.codes] if lost.any() else None
-        return Typed(kind, values[self.codes], self.findings, rows)
+        return Typed(kind, values[self.codes], self.findings, rows, self.unit)
 
     def probe(self) -> list[tuple[str, int]]:
         """The commonest texts and a spread of the rest, with the cells that each stands for."""
@@ -230,6 +232,7 @@ def _in_one_unit(cells: _Texts, numbers: Sequence[Number | None], values: Floats
         cells.report("mixed-units", "warning", given, sentence)
         return np.where(given, np.nan, values)
     lost = given & np.isnan(values)
+    cells.unit = "" if unit.startswith("fractions") else unit
     cells.report("units-in-cells", "note", given & ~lost, f"{{}} became numbers in {unit}.")
     sentence = f"{{}} gave another unit than {unit}, and will count as missing."
     cells.report("mixed-units", "warning", lost, sentence)

@@ -216,6 +216,8 @@ def without_margins(cells: Cells, every_row: bool) -> Cells:
     foot = list(takewhile(lambda line: line[1], foot))
     while foot and foot[-1][1].lower() in ("max", "min", "sd"):  # a patient's name or initials
         foot.pop()
+    if every_row:  # what looks like a note may be a name, and has no values to be scored
+        foot = [(row, text) for row, text in foot if _SUMMARY.fullmatch(text)]
     margins = dict.fromkeys([*repeats, *(int(row) for row, _ in foot)], MARGIN)
     if every_row:
         count = int(last[-1]) + 1 if len(last) else 0

@@ -78,6 +78,7 @@ def read_table(source: Source, name: str = "", options: ReadOptions = ReadOption
         sheets,
         counters,
         unreadable={name: typed.lost for name, typed in kept.items() if typed.lost is not None},
+        units={name: typed.unit for name, typed in kept.items() if typed.unit},
         skipped=skipped,
         annotations=annotations,
     )

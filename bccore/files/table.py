@@ -42,6 +42,7 @@ class Table:
     counters: Mapping[str, float] = field(default_factory=dict)
     # Where a column has any: the rows whose cell was filled in, and is missing in the frame.
     unreadable: Mapping[str, Bools] = field(default_factory=dict)
+    units: Mapping[str, str] = field(default_factory=dict)  # where the cells give one, as 80% does
     skipped: tuple[tuple[str, int], ...] = ()  # why rows under the header are not here, how many
     annotations: tuple[str, ...] = ()  # in a GEO series matrix, the columns that are no genes
 

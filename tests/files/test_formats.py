@@ -104,6 +104,7 @@ def test_a_cell_that_shows_80_percent_is_80():
 
     data = drawn(draw)
     assert read_table(data).frame.to_numpy().tolist() == [[80, 80, 0.8], [7, 7, 0.07]]
+    assert read_table(data).units == {"er": "%", "pr": "%"}
     assert read_patients(data, [Column("er", "number")]).values["er"].tolist() == [80, 7]
 
 
@@ -337,7 +338,9 @@ def test_a_far_off_cell_is_refused_before_the_sheet_is_loaded(cell, cause):
 
 
 @settings(max_examples=300)
-@given(st.lists(st.sampled_from([*',,;\t\n\n\r" #-.01a', "1,234", "NA", "Total", "2024-01-31"])))
+@given(
+    st.lists(st.sampled_from([*',,;\t\n\n\r" #-.01a', "\0", "1,234", "NA", "Total", "2024-01-31"]))
+)
 def test_any_text_gives_a_table_or_a_message(pieces):
     data = "".join(pieces).encode()
     try:

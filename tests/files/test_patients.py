@@ -165,6 +165,11 @@ def test_totals_and_headings_come_back_refused():
     assert sorted(patients.refused) == [1, 3]
 
 
+def test_a_last_patient_with_only_a_name_is_no_footnote():
+    patients = read("id,nodes,size,grade\na,1,20,I\nMrs Jane Mary Smith,,,\n")
+    assert (len(patients.values), patients.refused) == (2, {})
+
+
 def test_decimal_commas_in_every_row_are_not_taken_for_row_names():
     assert list(read("nodes,size,grade\n1,2,5,I\n2,3,5,II\n").refused) == [0, 1]
 
