@@ -27,8 +27,7 @@ UNFINISHED = ROOT / ".venv.unfinished"
 PYTHONS = ((3, 11), (3, 12), (3, 13))
 # Those for which every library in constraints.txt comes ready built.
 SYSTEMS = ("linux-x86_64", "linux-aarch64", "macos-arm64", "win-amd64")
-# liac-arff is published only as source, but is one Python file and needs no compiler.
-PIP_OPTIONS = ("--constraint=constraints.txt", "--only-binary=:all:", "--no-binary=liac-arff")
+PIP_OPTIONS = ("--constraint=constraints.txt", "--only-binary=:all:")
 
 
 def this_system() -> str:

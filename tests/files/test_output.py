@@ -4,37 +4,64 @@ import stat
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bccore.cli.main import main
 from bccore.errors import BccoreError
 from bccore.files.export import to_csv
 from bccore.files.output import check_output, write_output
 from bccore.models.catalogue import CATALOGUE
+from tests.tables import patients
 
 
-@pytest.fixture
+@contextmanager
 def small_disk():
-    """Inside the block, as under `ulimit -f 4`."""
-
-    class Limit:
-        def __enter__(self):
-            self.before = resource.getrlimit(resource.RLIMIT_FSIZE)
-            resource.setrlimit(resource.RLIMIT_FSIZE, (4096, self.before[1]))
-
-        def __exit__(self, *_):
-            resource.setrlimit(resource.RLIMIT_FSIZE, self.before)
-
-    return Limit()
+    """As under `ulimit -f`, with room for 512 bytes a file."""
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (512, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
-def test_a_failed_write_leaves_the_folder_as_it_was(tmp_path, small_disk):
+@pytest.mark.parametrize(
+    ("command", "lookalike"),
+    [
+        ("compare --models logistic --predictions", b"fold,auc\n1,0.91\n"),
+        ("compare --models logistic --save-recipe", b'{"recipe": "scones"}'),
+        ("train --model logistic --output", b"PK\x03\x04"),
+        ("report --models logistic --output", b"<!doctype html>\n<title>My page</title>"),
+    ],
+)
+def test_no_command_loses_a_file(command, lookalike, tmp_path, capsys):
+    def run(path):
+        verb, *options = command.split()
+        with pytest.raises(SystemExit) as stopped:
+            main([verb, str(table), *options, str(path)])
+        return stopped.value.code, capsys.readouterr().err
+
+    patients()[["age", "outcome"]].to_csv(table := tmp_path / "patients.csv", index=False)
+    (mine := tmp_path / "mine").write_bytes(lookalike)
+    assert run(earlier := tmp_path / "earlier")[0] == 0
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    with small_disk():
+        status, said = run(earlier)
+    assert status == 2 and "The earlier file is unchanged" in said
+    status, said = run(mine)
+    assert status == 2 and "not a file that bccore wrote" in said
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_failed_write_leaves_the_folder_as_it_was(tmp_path):
     (earlier := tmp_path / "earlier").write_bytes(b"1" * 9000)
     for path, said in ((earlier, "earlier file is unchanged"), (tmp_path / "new", r"large\.$")):
-        with pytest.raises(BccoreError, match=said), small_disk:
+        with pytest.raises(BccoreError, match=said), small_disk():
             write_output(path, b"2" * 9000)
     assert list(tmp_path.iterdir()) == [earlier] and earlier.read_bytes() == b"1" * 9000
 
@@ -91,12 +118,10 @@ def test_a_place_that_cannot_hold_a_file_is_refused(tmp_path):
     "content",
     [
         b"<!doctype html>\n<title>My page</title><p>Made with bccore",
-        b"fold,auc\n1,0.91\n",
         b"fold,logistic,notes\n1,0.5,\n",
         b"fold,logistic\n1,0.5\nchecked by hand\n",
         b"fold,logistic,xgboost\n1,91.5,0.5\n",
         b"fold,logistic\r\n1,0.5\r\n",
-        b'{"recipe": "scones"}',
         b'{"recipe": {"bccore_recipe": 1}, "notes": "mine"}',
         b"PK\x03\x04" + bytes(26) + b"bccore-models/notes.txt",
         b"\xff\xfe{",
