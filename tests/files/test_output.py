@@ -48,7 +48,8 @@ def test_no_command_loses_a_file(command, lookalike, tmp_path, capsys):
 
     patients()[["age", "outcome"]].to_csv(table := tmp_path / "patients.csv", index=False)
     (mine := tmp_path / "mine").write_bytes(lookalike)
-    assert run(earlier := tmp_path / "earlier")[0] == 0
+    earlier = tmp_path / "earlier"
+    assert run(earlier)[0] == 0
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     with small_disk():
         status, said = run(earlier)
