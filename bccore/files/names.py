@@ -27,6 +27,8 @@ def _has(pattern: str) -> Callable[[str], bool]:
 
 
 _ENDPOINT = r"os|dfs|rfs|pfs|dss|dmfs|drfs|efs|bcss|pfi|dfi|idfs"
+# What is run together with an endpoint's name, as in "dfsevent".
+_JOINED = r"(?:event|evt|status|stat|cens(?:or|ored)?|flag|ind|time|days|months|years|yrs)"
 # English first; then German, Spanish, Portuguese, French, Italian, Turkish, Dutch, Polish, Russian
 # and Chinese, which has no spaces between its words.
 _DEATH = (
@@ -36,12 +38,12 @@ _DEATH = (
     r"|overleden|overlijden\w*|zgon\w*|смерт\w*|умер\w*|\w*死亡\w*"
 )
 _RETURN = (
-    r"\w*recurr\w*|recur|relaps\w*|progress?(?:ion[e]?|ed|ao)"
+    r"\w*recurr\w*|\w*recur|\w*relaps\w*|progress?(?:ion[e]?|ed|ao)|\w*progression\w*"
     r"|\w*re[cz]idi[vef]\w*|ruckfall|recaida|recorrencia|rechute|ripresa|nuks|wznow\w+|nawrot\w*"
     r"|рецидив\w*|прогрессир\w+|\w*复发\w*"
 )
 _SURVIVAL = (
-    rf"surv|surviv\w*|alive|living(?: status|$)|{_ENDPOINT}"
+    rf"surv|surviv\w*|\w+survival\w*|alive|living(?: status|$)|{_JOINED}?(?:{_ENDPOINT}){_JOINED}?"
     r"|\w*ue?berleb\w+|superviv\w+|sobrevi[dv]\w+|survie|sopravviv\w+|sag ?kalim\w*"
     r"|overleving\w*|przezyci\w+|выжива\w+|\w*生存\w*"
 )
@@ -98,6 +100,7 @@ says_name_part = _has(
     r"|prenom|^nom$|^nom(?:bre|e)$|apellidos?|cognome|sobrenome|soyadi?|(?:voor|achter)naam|imie"
     r"|nazwisko|фамилия|имя"
 )
+says_full_name = _has(r"names?|\w+name")
 says_contact = _has(r"(?:post|postal|zip) ?code|^zip$|plz|(?:tele)?phone|e ?mail|address")
 says_class_code = _has(
     r"race|ethnic\w*|marital|morphology|histolog\w+|icd\w*|(?:sub)?type|code|site|hospital"
@@ -113,7 +116,8 @@ _says_baseline = _has(
 )
 _says_later = _has(
     rf"{_DEATH}|{_RETURN}|{_SURVIVAL}|{_FOLLOW_UP}|cens(?:or\w*|rec)?|outcome|autopsy"
-    r"|new tumou?r event|^tumou?r status$|^events?$|(?:disease|event|metastasis) free|^cod$"
+    r"|new ?(?:tumou?r|neoplasm) ?event\w*|^tumou?r ?status$|^events?$|^cod$"
+    r"|(?:disease|event|metastasis) ?free\w*|(?:post|after) initial (?:therapy|treatment)"
     r"|neoplasm (?:cancer )?status|cnsr|исход"
 )
 _says_late_record = _has(
@@ -155,6 +159,10 @@ says_identifier = _has(
 _says_never_negative = _has(
     r"age|size|diam|diameter|weight|height|bmi|nodes?|count|radius|area|volume|pulse|glucose"
 )
+_says_large_amount = _has(
+    r"platelets?|plt|thrombo\w+|[rw]bc|\w+cytes?|cells|reads|copies|load|costs?|charges?|income"
+)
+says_severity = _has(r"\w*stag(?:e|ing)|grade|[cp]?[tnm]|tnm|ajcc|\w*metasta\w+|bi ?rads|risk")
 says_relative = _has(
     r"change|diff\w*|delta|gain|loss|z|zscore|log\w*|ln|std|scaled|standardi[sz]ed|cent[e]?red"
     r"|norm\w*|residual|gap"
@@ -227,6 +235,10 @@ def says_undated(text: str) -> bool:
 
 def says_never_negative(text: str) -> bool:
     return _says_never_negative(text) and not says_relative(text)
+
+
+def says_measured(text: str) -> bool:
+    return _says_never_negative(text) or _says_large_amount(text)
 
 
 def says_never_zero(text: str) -> bool:

@@ -14,6 +14,7 @@ from bccore.files import names
 _FEWEST_PATIENTS = 10
 MOST_ROWS_A_PATIENT = 20  # on average; a column with more is a place or a category
 _COLUMNS_SEARCHED = 40
+_MOST_RECORD_NUMBERS = 6
 
 
 def find_identifiers(frame: pd.DataFrame, profiles: Sequence[Profile]) -> list[Verdict]:
@@ -29,6 +30,9 @@ def find_identifiers(frame: pd.DataFrame, profiles: Sequence[Profile]) -> list[V
         for profile in profiles
         if is_named(profile) or _looks_like_one(profile, frame, different)
     ]
+    long = [profile for profile in profiles if _is_long_number(profile, len(frame))]
+    if len(long) <= _MOST_RECORD_NUMBERS:  # more are an assay's counts
+        found += [p for p in long if p not in found and _is_issued(frame[p.name], p)]
     if not any(profile.distinct < profile.filled and names_patients(profile) for profile in found):
         taken = {profile.name for profile in found}
         found += unnamed_patient(frame, [each for each in profiles if each.name not in taken])
@@ -123,6 +127,37 @@ def _looks_like_one(profile: Profile, frame: pd.DataFrame, different: Callable[[
     return in_order and profile.name == frame.columns[0]
 
 
+def _is_long_number(profile: Profile, rows: int) -> bool:
+    return (
+        profile.whole
+        and profile.low >= 0
+        and profile.median >= 10_000
+        and profile.distinct >= max(30, 0.4 * profile.filled)
+        and profile.filled >= rows / 2
+        and not 19e6 < profile.low < profile.high < 21e6  # 20240131 is a date
+    )
+
+
+def _is_issued(values: pd.Series, profile: Profile) -> bool:
+    """Record numbers lie evenly or in blocks. Measurements are rounded, or thin out at each end."""
+    from scipy.special import ndtri
+
+    if profile.column.unit or names.says_measured(profile.text):
+        return False
+    numbers = np.unique(values.dropna())
+    if (numbers % 10 == 0).mean() > 0.4:
+        return False
+    ranks = (np.arange(len(numbers)) + 0.5) / len(numbers)
+    even = np.corrcoef(numbers, ranks)[0, 1]
+    scales = (numbers, np.cbrt(numbers), np.log1p(numbers))
+    bell = max(np.corrcoef(scale, ndtri(ranks))[0, 1] for scale in scales)
+    if profile.median >= 1e6:
+        return bool(bell < max(even, 0.96))
+    # Shorter numbers could be platelets, unless they fill all that their digits allow.
+    top = 10 ** len(f"{profile.high:.0f}")
+    return bool(even > max(bell, 0.99) and profile.p5 < 0.2 * top and profile.p95 > 0.85 * top)
+
+
 def unnamed_patient(frame: pd.DataFrame, profiles: Sequence[Profile]) -> list[Profile]:
     """The code-like column, if any, whose repeats share values that its neighbours do not."""
     head = frame.iloc[:, :_COLUMNS_SEARCHED]
@@ -130,6 +165,7 @@ def unnamed_patient(frame: pd.DataFrame, profiles: Sequence[Profile]) -> list[Pr
         profile
         for profile in profiles
         if profile.name in head
+        and profile.filled >= 0.8 * len(frame)
         and max(20, profile.filled / MOST_ROWS_A_PATIENT) <= profile.distinct <= profile.filled - 10
         and _is_code(profile, first=profile.name == head.columns[0])
     ]

@@ -8,7 +8,8 @@ import pandas as pd
 
 from bccore.arrays import Floats, sample_rows
 from bccore.data.audit.profile import Profile, number_blocks, profile_columns
-from bccore.data.audit.verdict import Verdict
+from bccore.data.audit.shapes import partial_times
+from bccore.data.audit.verdict import ASK, Verdict
 from bccore.data.observed import Observed
 from bccore.errors import Severity
 from bccore.files import names
@@ -16,7 +17,6 @@ from bccore.files import names
 _BEYOND_CHANCE = math.log(1e-3)  # for all the columns of a table together
 _MOST_QUESTIONS = 3
 _MOST_PAIRED = 60
-_ASK = "Is it known on the day of a prediction? If not, leave it out."
 _FOLLOW_UP = "is a follow-up time, which is not known on the day of a prediction."
 
 
@@ -45,7 +45,7 @@ def leaks_by_name(
                 yield Verdict("known-later", severity, profile.name, claim, "excluded")
                 break
             if over_time and names.says_undated(text):
-                claim = f"may have been recorded during follow-up. {_ASK}"
+                claim = f"may have been recorded during follow-up. {ASK}"
                 yield Verdict("suspected-leak", "warning", profile.name, claim)
 
 
@@ -92,6 +92,7 @@ def follow_up_in_disguise(
             for position in np.flatnonzero(np.abs(_correlations(values, time)) >= 0.98).tolist():
                 claim = "repeats the follow-up time, which is not known on the day of a prediction."
                 yield Verdict("follow-up-time", "warning", block[position].name, claim, "excluded")
+        yield from partial_times(some, profiles, time)
         for later, earlier in _spanning(some[paired[:_MOST_PAIRED]], time):
             claim = (
                 f"exceeds '{earlier}' by the follow-up time, so it is not known on the day of a "
@@ -120,7 +121,7 @@ def suspects(profiles: Sequence[Profile], observed: Observed) -> Iterator[Verdic
         side = "lower" if profile.auc < 0.5 else "higher"
         claim = (
             f"may be a follow-up time: it starts near 0 and is {side} "
-            f"with the event (AUC {profile.strength:.2f} alone). {_ASK}"
+            f"with the event (AUC {profile.strength:.2f} alone). {ASK}"
         )
         yield Verdict("suspected-time", "warning", profile.name, claim)
 
@@ -141,10 +142,14 @@ def suspects(profiles: Sequence[Profile], observed: Observed) -> Iterator[Verdic
         if (rank < apart and profile.strength >= 0.8)
         or profile.strength >= (0.99 if profile.distinct > 5 else 0.95)
         or (profile.distinct == 2 and profile.strength >= 0.78)
-        or profile.only_events * math.log(profile.filled_events / profile.filled) < -30
+        or (
+            profile.column.kind == "number"
+            and profile.distinct > 2
+            and profile.only_events * math.log(profile.filled_events / profile.filled) < -30
+        )
     ]
     for profile in doubtful[: 2 * _MOST_QUESTIONS]:
-        claim = f"follows the outcome closely (AUC {profile.strength:.2f} alone). {_ASK}"
+        claim = f"follows the outcome closely (AUC {profile.strength:.2f} alone). {ASK}"
         yield Verdict("suspected-leak", "warning", profile.name, claim)
 
 

@@ -1,7 +1,7 @@
 """Rows of one patient in a table with no patient number, told by her name and date of birth."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ def person_codes(frame: pd.DataFrame, profiles: Sequence[Profile]) -> tuple[list
 
     Many share a name or a birthday, so these count only where they repeat far beyond chance.
     """
-    births = [p.name for p in profiles if p.column.kind == "date" and names.says_birth(p.text)][:1]
+    births = _births(profiles)
     parts = [p.name for p in profiles if p.distinct >= 10 and names.says_name_part(p.text)]
     key = [*parts, *births]
     if not births and len(parts) < 2:
@@ -35,6 +35,30 @@ def person_codes(frame: pd.DataFrame, profiles: Sequence[Profile]) -> tuple[list
     else:
         repeated = _repeat_beyond_chance(as_numbers(frame[births[0]])[person.notna()])
     return (key, patient_codes(person)) if repeated else None
+
+
+def without_namesakes(
+    frame: pd.DataFrame, profiles: Sequence[Profile], keys: Sequence[tuple[list[str], Ints]]
+) -> Iterator[tuple[list[str], Ints]]:
+    """The `keys`, but rows of one name are two patients if their birthdays or numbers differ."""
+    by_name = {profile.name: profile for profile in profiles}
+    texts = [by_name[key[0]].text for key, _ in keys]
+    numbered = any(
+        (names.says_patient(text) or names.says_place(text)) and not names.says_full_name(text)
+        for text in texts
+    )
+    for (key, codes), text in zip(keys, texts, strict=True):
+        if not names.says_full_name(text):
+            yield key, codes
+        elif births := _births(profiles):
+            person = frame.groupby([*key, *births], observed=True, sort=False, dropna=False)
+            yield [*key, *births], patient_codes(person.ngroup().where(frame[key[0]].notna()))
+        elif not numbered or unnamed_patient(frame, [by_name[key[0]]]):
+            yield key, codes
+
+
+def _births(profiles: Sequence[Profile]) -> list[str]:
+    return [p.name for p in profiles if p.column.kind == "date" and names.says_birth(p.text)][:1]
 
 
 def _share_of_ties(values: pd.Series) -> float:

@@ -32,6 +32,7 @@ class Profile:
     auc: float = 0.5  # below 0.5 where events have the lower values
     auc_of_levels: float = 0.5  # with each value ranked by its event rate; few values only
     only_events: int = 0  # rows in the largest level that holds nothing but events
+    only_others: int = 0  # and in the largest that holds no event
     text: str = field(init=False)  # the name as words
 
     def __post_init__(self) -> None:
@@ -118,6 +119,7 @@ def _compare_levels(profile: Profile, codes: Ints, event: Bools) -> None:
     if not 0 < profile.filled_events < profile.filled:
         return
     profile.only_events = int(rows[events == rows].max(initial=0))
+    profile.only_others = int(rows[events == 0].max(initial=0))
     order = np.argsort(events / rows)
     events, others = events[order], (rows - events)[order]
     profile.auc_of_levels = float(

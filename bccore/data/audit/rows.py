@@ -6,13 +6,14 @@ import pandas as pd
 
 from bccore.arrays import Bools, Ints
 from bccore.data.audit import copies, identifiers
-from bccore.data.audit.persons import person_codes
+from bccore.data.audit.persons import person_codes, without_namesakes
 from bccore.data.audit.profile import Profile
 from bccore.data.audit.verdict import Handled
 from bccore.data.columns import Column
 from bccore.data.observed import Observed
 from bccore.data.roles import Roles
 from bccore.errors import Finding
+from bccore.files import names
 from bccore.phrases import listing
 
 
@@ -61,9 +62,12 @@ def row_groups(
                 or (profile.name in roles.keep and identifiers.is_named(profile))
             )
             and identifiers.names_patients(profile)
+            and (profile.filled >= len(frame) / 2 or names.says_patient(profile.text))
         ]
     )
     keys = [([name], identifiers.patient_codes(frame[name])) for name in patients]
+    if not roles.patient_id:
+        keys = list(without_namesakes(frame, profiles, keys))
     if not roles.patient_id and (person := person_codes(frame, profiles)):
         keys.append(person)
     for key, codes in keys:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bccore.arrays import Ints
-from bccore.data.audit import copies, identifiers, information, leaks
+from bccore.data.audit import copies, identifiers, information, leaks, shapes
 from bccore.data.audit.profile import Profile, profile_columns
 from bccore.data.audit.rows import row_groups, surplus_rows
 from bccore.data.audit.values import check_values
@@ -90,11 +90,12 @@ def audit(
 
     # A cohort's own columns, and those that the user vouches for, are not questioned.
     settled = table.recognised | set(roles.keep)
+    suspects = leaks.suspects(predictors, judged) if judged is not None else ()
+    questions = {(each.column, each.code): each for each in (*suspects, *verdicts.values())}
     doubts = [
         verdict
         for verdict in chain(
-            (verdict for verdict in verdicts.values() if verdict.role == "predictor"),
-            leaks.suspects(predictors, judged) if judged is not None else (),
+            (verdict for verdict in questions.values() if verdict.role == "predictor"),
             information.mostly_missing(predictors, len(frame)),
             information.near_copies(
                 frame, [p for p in predictors if p.name not in table.recognised]
@@ -165,6 +166,11 @@ def _reasons_to_exclude(
     yield from identifiers.find_identifiers(table.frame, unknown)
     if observed is not None:
         yield from leaks.leaks_by_content(table.frame, profiles, observed)
+        yield from shapes.one_class_levels(table.frame, profiles, observed)
+        if outcome:
+            yield from shapes.sums_with_outcome(
+                table.frame, profiles, statuses(table.frame[outcome])
+            )
         likely = [verdict.column for verdict in named if verdict.code == "follow-up-time"]
         yield from leaks.follow_up_in_disguise(table.frame, unknown, observed, likely)
     yield from information.unusable(profiles, len(table.frame))

@@ -20,6 +20,7 @@ _HIGH_CODES = frozenset(
     [88, 98, 99, 99.9, 777, 888, 997, 998, 999, 999.9, 8888, 9998, 9999, 99999, 999999]
 )
 _LOW_CODES = frozenset([-1, -7, -8, -9, -88, -98, -99, -888, -999, -9999, -99999])
+_REGISTRY_CODES = ((95, 99), (988, 999), (9988, 9999))
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = "|".join(_MONTHS)
 _DATE = re.compile(rf"(\d\d?)[-/ .]({_MONTH})|({_MONTH})[-/ .](\d\d?)", re.IGNORECASE)
@@ -75,6 +76,7 @@ def _checks_for(
     far = far or profile.low < profile.p5 - 5 * span
     few_codes = doubt and profile.whole and not profile.is_measurement
     wanted = {
+        _registry_codes: profile.whole and _first_registry_code(profile.high) is not None,
         _missing_codes: profile.high in _HIGH_CODES or profile.low in _LOW_CODES,
         _nine_code: few_codes and profile.high == 9 and profile.low >= 0,
         _zero_code: doubt and profile.is_measurement and profile.low == 0 and profile.high > 1,
@@ -136,6 +138,20 @@ def _missing_codes(column: Column, values: pd.Series) -> Iterator[_Fault]:
         yield _as_missing(
             column, values, [c for c in sorted(found) if found[c] == certain], certain
         )
+
+
+def _first_registry_code(highest: float) -> int | None:
+    return next((first for first, last in _REGISTRY_CODES if first <= highest <= last), None)
+
+
+def _registry_codes(column: Column, values: pd.Series) -> Iterator[_Fault]:
+    """Registries keep the top of a field for remarks: 95 to 99 nodes, or a size of 990 to 999."""
+    first = _first_registry_code(values.max())
+    assert first is not None
+    coded, below = values[values >= first], values.between(0.7 * first, first - 1)
+    apart = len(coded) >= max(5, 5 * below.sum()) and values[values < first].median() < first / 3
+    if apart and len(coded) < 0.6 * values.count() and values[values < first].nunique() > 5:
+        yield _as_missing(column, values, sorted(coded.unique()), certain=True)
 
 
 def _nine_code(column: Column, values: pd.Series) -> Iterator[_Fault]:

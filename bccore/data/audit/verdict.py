@@ -9,6 +9,7 @@ from bccore.errors import Finding, Severity
 from bccore.phrases import listing
 
 ALSO = "The finding on"  # opens a finding that stands for many columns
+ASK = "Is it known on the day of a prediction? If not, leave it out."
 BY_USER = "You left it out."
 _MOST_OF_A_KIND = 12
 

@@ -1,0 +1,112 @@
+"""Leaks under names that say nothing, each beside the honest column that resembles it."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from bccore.cohorts.loading import load_dataset
+from bccore.data.roles import Roles
+
+ROWS = 600
+TIMED = Roles(outcome="death", time="days", horizon=1826)
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture
+def cohort(random):
+    size, nodes = random.gamma(3, 8, ROWS).round() + 1, random.geometric(0.35, ROWS) - 1
+    dies = random.exponential(4500 * np.exp(-0.025 * (size - 25) - 0.15 * (nodes - 2)))
+    seen = random.uniform(1200, 4200, ROWS)
+    frame = pd.DataFrame({"age": random.integers(30, 85, ROWS), "size": size, "nodes": nodes})
+    return frame.assign(days=np.ceil(np.minimum(dies, seen)), death=(dies <= seen) * 1)
+
+
+def left_out(frame, roles=TIMED):
+    return {c.name for c in load_dataset(frame, roles).columns if c.role in ("excluded", "id")}
+
+
+@pytest.mark.parametrize("per_day", [1, 1 / 30.4375])
+@pytest.mark.parametrize(("until", "expected"), [(0.01, {"v1"}), (1, {"v1", "v2"})])
+def test_a_time_copied_in_some_rows_goes_with_its_flag(cohort, random, per_day, until, expected):
+    happened = random.random(ROWS) < 0.6
+    days = cohort["days"] * np.where(happened, random.uniform(0, until, ROWS), 1)
+    assert left_out(cohort.assign(v1=(days * per_day).round(2), v2=happened * 1)) == expected
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["New Neoplasm Event Post Initial Therapy Indicator", "dfsevent", "LOCALRELAPSE", "statusrfs"],
+)
+def test_a_second_endpoint_is_left_out_until_it_is_kept(cohort, random, name):
+    cohort[name] = random.random(ROWS) < np.where(cohort["death"], 0.45, 0.06)
+    assert left_out(cohort) == {name}
+    assert load_dataset(cohort, Roles(outcome="death", keep=(name,))).column(name).reason == ""
+
+
+@pytest.mark.parametrize(("low", "high"), [(1e6, 1e7), (4.1e6, 4.4e6), (1e5, 1e6), (1e8, 3.2e9)])
+def test_record_numbers_need_no_name(cohort, random, low, high):
+    assert left_out(cohort.assign(URN=random.integers(low, high, ROWS))) == {"URN"}
+
+
+def test_large_measurements_stay(cohort, random):
+    measured = {
+        "v1": random.normal(260_000, 60_000, ROWS).round(),
+        "v2": random.normal(4_700_000, 400_000, ROWS).round(),
+        "v3": random.lognormal(15, 1, ROWS).round(),
+        "v4": random.integers(150_000, 450_000, ROWS),
+    }
+    assert left_out(cohort.assign(**measured)) == set()
+
+
+def test_a_score_that_holds_the_outcome_is_left_out(cohort, random):
+    grade = random.choice([1, 2, 3], ROWS)
+    points = 0.02 * cohort["size"] + np.digitize(cohort["nodes"], [1, 4])
+    frame = cohort.iloc[:, :3].assign(grade=grade, v1=points + grade)
+    roles = Roles(outcome="grade", event=("3",))
+    assert left_out(frame, roles) == {"v1"}
+    assert left_out(frame.assign(v1=points + grade + random.normal(0, 0.7, ROWS)), roles) == set()
+
+
+def test_metabrics_index_holds_the_grade(cohort_files):
+    data = load_dataset("metabric", Roles(outcome="neoplasm_histologic_grade", event=("3",)))
+    assert data.column("nottingham_prognostic_index").role == "excluded"
+    assert len(data.predictors) == 16
+
+
+@pytest.mark.parametrize(
+    ("name", "share", "role"),
+    [("v1", 0.3, "excluded"), ("v1", 0.1, "predictor"), ("stage", 0.3, "predictor")],
+)
+def test_a_category_of_one_class_is_left_out_or_asked_about(cohort, random, name, share, role):
+    only = (cohort["death"] == 1) & (random.random(ROWS) < share)
+    data = load_dataset(cohort.assign(**{name: np.where(only, "d", [*"abc"] * 200)}), TIMED)
+    assert data.column(name).role == role
+    assert any(f.column == name and "is 'd' in" in f.message for f in data.findings)
+
+
+def test_a_registrys_codes_are_no_measurements(cohort):
+    cohort.loc[:39, "size"] = [990, 991, 992, 998] * 10
+    cohort.loc[:59, "nodes"] = [95, 97, 98, 98] * 15
+    cohort["age"] += 14  # up to 98, with no gap
+    missing = load_dataset(cohort, TIMED).frame.isna().sum()
+    assert list(missing[["age", "size", "nodes"]]) == [0, 40, 60]
+
+
+@pytest.mark.parametrize("told_by", ["Hospital number", "Date of birth"])
+def test_namesakes_are_not_one_patient(cohort, random, told_by):
+    cohort["Patient name"] = [f"Ann Lee{number}" for number in random.integers(0, 900, ROWS)]
+    assert load_dataset(cohort, TIMED).observed.groups is not None
+    numbers = random.permutation(9000)[:ROWS]
+    cohort[told_by] = numbers if "number" in told_by else pd.to_datetime(-numbers, unit="D")
+    assert load_dataset(cohort, TIMED).observed.groups is None
+
+
+def test_a_sparse_remark_is_no_identifier(cohort, random):
+    kinds = random.integers(0, 30, 150)
+    cohort.loc[:149, "other"] = [f"kind{kind}" for kind in kinds]
+    cohort.loc[:149, "dose"] = kinds * 2.5
+    assert load_dataset(cohort, TIMED).observed.groups is None
