@@ -3,6 +3,7 @@
 from bccore.ui.data.draft import shown_table
 from bccore.ui.data.findings import findings_section
 from bccore.ui.data.outcome import headline, outcome_section
+from bccore.ui.data.shape import shape_section
 from bccore.ui.data.source import switcher, welcome
 from bccore.ui.data.views import views
 from bccore.ui.shell import open_page
@@ -16,5 +17,6 @@ else:
     switcher(workspace, shown)
     headline(workspace, shown)
     outcome_section(workspace, shown)
+    shape_section(workspace, shown)
     findings_section(workspace, shown)
     views(workspace, shown)

@@ -54,6 +54,11 @@ CASES = [
     Case("--yes-no", {"yes_no": True}),
     Case("--patient-id months", {"patient_id": "months"}),
     Case("--drop age --drop site --keep nodes", {"drop": ["age", "site"], "keep": ["nodes"]}),
+    Case(
+        "--derive 'load=age * nodes' --where 'age > 45'",
+        {"derive": ["load=age * nodes"], "where": ["age > 45"]},
+    ),
+    Case("--weight nodes", {"weight": "nodes"}),
     Case("--folds 3 --repeats 2 --seed 7", {"folds": 3, "repeats": 2, "seed": 7}),
     Case("--models voting --members knn,svm", {"models": ["voting"], "members": ["knn", "svm"]}),
     Case(
@@ -92,6 +97,7 @@ CASES = [
             ("--threshold often", {"threshold": "often"}, "threshold cannot be"),
             ("--drop agee", {"drop": ["agee"]}, "Did you mean 'age'"),
             ("--horizon 60", {"horizon": 60}, "needs a follow-up time"),
+            ("--where 'outcome > 0'", {"where": ["outcome > 0"]}, "it is the outcome"),
             ("--lambda 0.5", {"lam": 0.5}, "no effect"),
             ("--transform-all", {"transform_all": True}, "no effect"),
             ("--transform-column age", {"transform_column": "age"}, "no effect"),

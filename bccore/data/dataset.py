@@ -9,6 +9,7 @@ import pandas as pd
 from bccore.data.columns import Column
 from bccore.data.observed import Observed
 from bccore.data.outcome import Outcome
+from bccore.data.steps.plan import Shaping
 from bccore.errors import Finding
 
 
@@ -25,6 +26,7 @@ class Dataset:
     left_out: tuple[tuple[str, int], ...] = ()  # why rows of the file are not used, and how many
     population: str = ""  # whom the rows describe, in a sentence
     source_rows: pd.Index | None = None  # see `Table`
+    shaping: Shaping | None = None  # where steps were carried out
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -46,6 +48,17 @@ class Dataset:
         for values in (self.observed.event, self.observed.time, self.observed.groups):
             digest.update(b"-" if values is None else values.tobytes())
         return digest.hexdigest()
+
+    @property
+    def flow(self) -> list[tuple[str, int]]:
+        """From the rows that were read, by those left out, to the rows that are analysed."""
+        weight = self.shaping and self.shaping.steps.weight
+        read = f"Read from the table, counted by '{weight}'" if weight else "Read from the table"
+        return [
+            (read, len(self) + sum(count for _, count in self.left_out)),
+            *((f"Left out because {why}", count) for why, count in self.left_out),
+            ("Analysed", len(self)),
+        ]
 
     def column(self, name: str) -> Column:
         return self._by_name[name]

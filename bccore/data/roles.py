@@ -28,6 +28,10 @@ class Roles:
     # Findings, as (code, column or ""): optional remedies to carry out, default ones to hold back.
     apply: tuple[tuple[str, str], ...] = ()
     waive: tuple[tuple[str, str], ...] = ()
+    # The steps that shape the table; see `data.steps`.
+    derive: tuple[str, ...] = ()
+    where: tuple[str, ...] = ()
+    weight: str | None = None
 
     @property
     def times(self) -> tuple[str, ...]:

@@ -15,6 +15,15 @@ Kind = Literal["number", "category", "date", "text"]
 
 
 @dataclass(frozen=True)
+class Join:
+    """Columns that came from a second table. It holds no row, and no name of a file or sheet."""
+
+    key: str
+    other_key: str
+    columns: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class ReadOptions:
     """How a file is read. None means "work it out"."""
 
@@ -24,6 +33,7 @@ class ReadOptions:
     decimal: str | None = None
     header_row: int | None = None  # counted from 1; 0 when the file has no header
     kinds: tuple[tuple[str, Kind], ...] = ()  # columns whose kind the user has set
+    joins: tuple[Join, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -53,5 +53,7 @@ def _refuse_unknown_keys(given: dict[str, Any], parsed: Any) -> None:
             raise BccoreError(
                 f"The recipe has an unknown key, {key!r}.", f"Use one of {', '.join(known)}."
             )
-        if is_dataclass(getattr(parsed, key)):
-            _refuse_unknown_keys(value, getattr(parsed, key))
+        inner = getattr(parsed, key)
+        for part, built in zip(value, inner, strict=True) if key == "joins" else [(value, inner)]:
+            if is_dataclass(built):
+                _refuse_unknown_keys(part, built)

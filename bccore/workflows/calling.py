@@ -67,13 +67,14 @@ def checked(group: type, given: Mapping[str, Any]) -> dict[str, Any]:
 
 def check_outputs(data: object, options: Mapping[str, Any], **outputs: str | Path | None) -> None:
     """Before the work starts. A saved recipe may be replaced by `save_recipe`, and by no other."""
+    inputs = data, *options.get("join", ())
     paths = {
-        name: check_output(path, data, options.get("recipe"))
+        name: check_output(path, *inputs, options.get("recipe"))
         for name, path in outputs.items()
         if path is not None
     }
     if "save_recipe" in options:
-        paths["save_recipe"] = check_output(options["save_recipe"], data)
+        paths["save_recipe"] = check_output(options["save_recipe"], *inputs)
     if len({path.resolve() for path in paths.values()}) < len(paths):
         raise BccoreError("Two outputs need different files.", "", *map(Use, paths))
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from bccore.cohorts.loading import Source, build_dataset, load_table
+from bccore.cohorts.loading import Other, Source, build_dataset, load_table
 from bccore.data.dataset import Dataset
 from bccore.data.roles import find_column
 from bccore.errors import BccoreError, Use
@@ -53,7 +53,14 @@ def revised(part: Part, group: type, options: Mapping[str, Any]) -> Part:
 def read(data: Source, options: Mapping[str, Any]) -> tuple[Table, RecipeFile]:
     """The table, and all the choices that the options make."""
     choices = choices_from(options)
-    table = load_table(data, options=choices.reading)
+    if "join_on" in options and not options.get("join"):
+        raise BccoreError("An identifier to join on needs a table to join.", "", Use("join"))
+    key, _, other_key = options.get("join_on", "").partition("=")
+    on = (key, other_key or key) if key else None
+    others = [Other(each, on=on) for each in options.get("join", ())]
+    wanted = choices.roles.outcome, *choices.roles.times
+    table = load_table(data, options=choices.reading, others=others, wanted=wanted)
+    choices = replace(choices, reading=replace(choices.reading, joins=table.read_as.joins))
     for name, what in _READ_AS.items():
         if name in options and getattr(table.read_as, name) is None:
             raise BccoreError(f"{table.name} has no {what} to choose.", "Leave it out.", Use(name))

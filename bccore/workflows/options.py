@@ -70,6 +70,33 @@ class RoleOptions(OutcomeOptions, total=False):
     yes_no: Annotated[bool, Option("Predict the plain status of a cohort that has a horizon.")]
     drop: Annotated[Names, Option("Leave this column out.", metavar="COL")]
     keep: Annotated[Names, Option("Use this column, despite the audit.", metavar="COL")]
+    derive: Annotated[
+        Names,
+        Option(
+            'Make a column, as in "burden=size * log(nodes + 1)". NPI is ready-made.',
+            "Make a column",
+            "NAME=FORMULA",
+        ),
+    ]
+    where: Annotated[
+        Names, Option('Choose patients, as in "nodes > 0".', "Choose patients", "CONDITION")
+    ]
+    weight: Annotated[
+        str, Option("Each row stands for this column's number of people.", "Count rows", "COL")
+    ]
+
+
+class JoinOptions(TypedDict, total=False):
+    """A second table. A recipe keeps its key and its columns' names, and never what it was."""
+
+    join: Annotated[
+        object | Sequence[object],
+        Option("Add the columns of this sheet, file or frame.", "Join a table", "SHEET|FILE"),
+    ]
+    join_on: Annotated[
+        str,
+        Option("The identifier in both tables, or its name in each.", "Identifier", "COL[=COL]"),
+    ]
 
 
 class FoldOptions(TypedDict, total=False):
@@ -204,7 +231,7 @@ class WorkOptions(TypedDict, total=False):
 # What each verb takes.
 
 
-class TableOptions(RoleOptions, ReadingOptions, total=False):
+class TableOptions(RoleOptions, JoinOptions, ReadingOptions, total=False):
     pass
 
 
@@ -246,6 +273,9 @@ class ExplainOptions(ReadingOptions, total=False):
 class ValidateOptions(TableOptions, total=False):
     match: Annotated[
         Mapping[str, str], Option("The table's column for one of the model's.", metavar="NAME=COL")
+    ]
+    confirm: Annotated[
+        Names, Option("This column is right, though it looks unlike the model's.", metavar="NAME")
     ]
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import streamlit as st
 
 from bccore.cohorts import COHORTS
-from bccore.cohorts.loading import inspect_table, load_table
+from bccore.cohorts.loading import Other, inspect_table, load_table
 from bccore.data.inspection import Inspection
 from bccore.data.roles import Roles
 from bccore.errors import BccoreError
@@ -23,6 +23,7 @@ class Source:
 
     content: str | bytes
     name: str = ""
+    others: tuple[Other, ...] = ()  # the tables that are joined to it
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +72,7 @@ def open_source(
     workspace: Workspace, source: Source, options: ReadOptions, roles: Roles | None = None
 ) -> None:
     """Read and audit. Earlier roles are kept for as long as they fit the table as now read."""
-    table = load_table(source.content, source.name, options)
+    table = load_table(source.content, source.name, options, source.others)
     try:
         inspection = inspect_table(table, roles or Roles())
     except BccoreError:

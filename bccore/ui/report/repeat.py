@@ -38,7 +38,7 @@ def show_repeat(workspace: Workspace) -> None:
 
 def run_recipe(workspace: Workspace, source: Source, choices: RecipeFile) -> None:
     """The workspace changes only once the whole recipe is known to fit the table."""
-    table = load_table(source.content, source.name, choices.reading)
+    table = load_table(source.content, source.name, choices.reading, source.others)
     data, choices = apply_choices(table, choices)
     choices.recipe.resolved(without_split_column(data, choices.recipe))
     open_source(workspace, source, choices.reading, choices.roles)

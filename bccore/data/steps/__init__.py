@@ -1,0 +1,1 @@
+"""Shaping a study: joining tables, making columns, choosing patients and counting rows."""

@@ -1,0 +1,77 @@
+"""The steps as data, as a dataset and a saved model keep them."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from bccore.arrays import Floats
+from bccore.data.columns import Column
+from bccore.data.roles import find_column
+from bccore.data.steps.formula import Formula, parse, parse_definition
+from bccore.data.steps.operations import evaluate, truth
+from bccore.data.steps.terms import Term
+from bccore.errors import BccoreError, Use
+from bccore.files.table import Join
+
+
+@dataclass(frozen=True)
+class Steps:
+    """In the order in which they are carried out."""
+
+    joins: tuple[Join, ...] = ()
+    derive: tuple[str, ...] = ()  # each NAME = FORMULA, which may use those before it
+    where: tuple[str, ...] = ()  # conditions, all of which a patient meets
+    weight: str | None = None
+
+    @property
+    def made(self) -> dict[str, Formula]:
+        return dict(map(parse_definition, self.derive))
+
+    def sources(self, formulas: Iterable[Formula], columns: Iterable[str]) -> list[str]:
+        """Every column that the formulas rest on, among `columns` and those that are made."""
+        made = self.made
+        names, waiting, found = [*dict.fromkeys([*columns, *made])], list(formulas), []
+        while waiting:
+            for typed in waiting.pop(0).columns:
+                if (name := find_column(typed, names)) not in found:
+                    found.append(name)
+                    waiting += [made[name]] if name in made else []
+        return found
+
+    def with_made(self, terms: Mapping[str, Term], rows: int) -> dict[str, Term]:
+        """The terms, and after them the new columns."""
+        terms, strict = dict(terms), any(term.strict for term in terms.values())
+        for text in self.derive:
+            with blaming("derive"):
+                name, formula = parse_definition(text)
+                term = evaluate(formula, terms, rows)
+            column = Column(name, term.column.kind)
+            if formula.function:
+                column = replace(column, label=term.column.label, unit=term.column.unit)
+            terms[name] = Term(column, term.values, strict)
+        return terms
+
+    def conditions(self, terms: Mapping[str, Term], rows: int) -> dict[str, Floats]:
+        """For each condition, whether each row meets it: 1, 0 or NaN."""
+        with blaming("where"):
+            return {text: truth(evaluate(parse(text), terms, rows)) for text in self.where}
+
+
+@dataclass(frozen=True, eq=False)
+class Shaping:
+    """A dataset's steps, with the table's own columns that their formulas rest on."""
+
+    steps: Steps
+    sources: tuple[Column, ...]
+    values: pd.DataFrame  # of the sources, in the dataset's rows
+    counts: Mapping[str, pd.Series]  # of each category among them, before patients were chosen
+
+
+@contextmanager
+def blaming(option: str) -> Iterator[None]:
+    try:
+        yield
+    except BccoreError as error:
+        raise BccoreError(error.problem, error.hint, *(error.remedy or [Use(option)])) from None
