@@ -43,7 +43,7 @@ def unusable_sources(whole: Inspection, described: Described, roles: Roles) -> d
 
 def refuse_conditions(steps: Steps, columns: Iterable[str], unusable: Mapping[str, str]) -> None:
     for text in steps.where:
-        for name in steps.sources([parse(text)], columns):
+        for name in reversed(steps.sources([parse(text)], columns)):  # the root cause first
             if name in unusable:
                 raise BccoreError(
                     f"Patients cannot be chosen by '{name}': it {unusable[name]}.",

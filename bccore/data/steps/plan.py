@@ -40,6 +40,14 @@ class Steps:
                     waiting += [made[name]] if name in made else []
         return found
 
+    def needed_for(self, names: Iterable[str], columns: Iterable[str]) -> "Steps":
+        """Only the definitions that these columns or the conditions rest on."""
+        made, names = self.made, set(names)
+        formulas = [*(made[name] for name in names & made.keys()), *map(parse, self.where)]
+        names.update(self.sources(formulas, columns))
+        derive = tuple(text for text, name in zip(self.derive, made, strict=True) if name in names)
+        return Steps(derive=derive, where=self.where)
+
     def with_made(self, terms: Mapping[str, Term], rows: int) -> dict[str, Term]:
         """The terms, and after them the new columns."""
         terms, strict = dict(terms), any(term.strict for term in terms.values())
