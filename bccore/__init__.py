@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from bccore.errors import BccoreError as BccoreError
 
 if TYPE_CHECKING:
+    from bccore.validation.estimator import Classifier as Classifier
     from bccore.workflows.explaining import explanation as explanation
     from bccore.workflows.explaining import tree_explanation as tree_explanation
     from bccore.workflows.research import genes as genes
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 else:
     # The same names, imported on first use so that `bccore --help` loads no library.
     _EXPORTS = {
+        "validation.estimator": ("Classifier",),
         "workflows.explaining": ("explanation", "tree_explanation"),
         "workflows.research": ("genes", "reproduce"),
         "workflows.scoring": ("explain", "load", "predict", "save", "validate"),

@@ -1,4 +1,6 @@
-"""Names for the array types used everywhere, and seeded subsampling."""
+"""Names for the array types used everywhere, and small things that are done with them."""
+
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,3 +22,18 @@ def squared_distances(a: Floats, b: Floats) -> Floats:
     distances += (a**2).sum(axis=1, keepdims=True)
     distances += (b**2).sum(axis=1)
     return distances
+
+
+def as_classes(chances: Floats) -> tuple[Ints, Bools, Floats]:
+    """Fractional labels for what takes only yes or no: rows, their labels and their weights.
+
+    A row between 0 and 1 is there twice, once with each label.
+    """
+    rows, labels = np.nonzero(np.column_stack([chances < 1, chances > 0]))
+    return rows, labels == 1, np.where(labels, chances[rows], 1 - chances[rows])
+
+
+def in_blocks(score: Callable[[np.ndarray], Floats], z: np.ndarray, width: int) -> Floats:
+    """Score a few rows at a time, where each needs `width` numbers of working memory."""
+    step = max(16, 2**17 // max(width, 1))
+    return np.concatenate([score(z[at : at + step]) for at in range(0, max(len(z), 1), step)])

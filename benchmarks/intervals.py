@@ -23,10 +23,11 @@ from bccore.evaluation.regression import fit_logistic
 from bccore.evaluation.statistic import Statistic
 from bccore.evaluation.thresholds import ThresholdRule
 from bccore.models.recipe import Recipe
-from bccore.validation.comparison import FoldPlan, Result
+from bccore.validation.comparison import Result
 from bccore.validation.crossfit import Fitter, compare
 from bccore.validation.final import train_model
 from bccore.validation.folds import cross_validation
+from bccore.validation.plan import FoldPlan
 from benchmarks import rules
 from benchmarks.measuring import heading, line
 from benchmarks.rules import HORIZON

@@ -13,7 +13,8 @@ from bccore.evaluation.paired import Paired, holm
 from bccore.models.recipe import Recipe
 from bccore.models.training import EncodedData, Trainer
 from bccore.validation.crossfit import Fitter, compare
-from bccore.validation.leaderboard import SIGNIFICANCE, recommend
+from bccore.validation.leaderboard import SIGNIFICANCE
+from bccore.validation.recommendation import recommend
 from benchmarks import rules
 from benchmarks.measuring import heading, line
 

@@ -173,7 +173,9 @@ def test_help_imports_no_heavy_library():
 def test_a_loop_over_methods_may_always_pass_their_options(run, table):
     compare = ("compare", table, "--models", "logistic", "--json")
     idle = ("--transform", "none", "--lambda", "mle", "--select", "none", "--features", "2")
-    given, plain = (json.loads(run(*compare, *options)[1])["models"] for options in (idle, ()))
+    given, plain = (
+        json.loads(run(*compare, *options)[1])["models"] for options in (idle, idle[:2])
+    )
     assert given == plain
 
 

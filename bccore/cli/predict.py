@@ -26,7 +26,9 @@ def command(model_file: Path, patient_file: Path, options: dict[str, Any]) -> No
 
     model = load(model_file)
     scored, findings = score(model, patient_file, options)
-    click.echo(to_csv(scored.to_frame(options.get("interval", False))), nl=False)
+    click.echo(
+        to_csv(scored.to_frame(options.get("interval", False), options.get("at", ()))), nl=False
+    )
     for finding in findings:
         output.say_progress(on_command_line(finding))
     output.say_progress(f"Risk of {model.outcome.title}. {file_sentence(scored)}")

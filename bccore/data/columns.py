@@ -32,6 +32,7 @@ class Column:
     missing_codes: tuple[float, ...] = ()  # numbers, such as 999, that stand for "not known"
     codes: tuple[tuple[str, str], ...] = ()  # a category's other spellings: (in a file, as shown)
     bands: tuple[tuple[float, str], ...] = ()  # a banded number: (lower bound, exclusive; as shown)
+    ordered: bool = False  # its categories run from low to high, in the frame's order
 
     @property
     def title(self) -> str:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from bccore.arrays import Bools, Floats, Ints
-from bccore.data.product_limit import Moments, staying
+from bccore.data.product_limit import Moments, incidence, staying
 from bccore.errors import BccoreError
 
 
@@ -120,6 +120,20 @@ class Observed:
     def event_rate(self) -> float:
         """The share with the event by the horizon; equals the Aalen-Johansen estimate."""
         return float(self.weights @ self.labels / len(self))
+
+    @cached_property
+    def completed(self) -> Floats:
+        """The labels, with a censored row's chance of the event by the horizon in place of hers.
+
+        It is that of everyone followed as long, whatever their predictors.
+        """
+        if self.time is None or self.known.all():
+            return self.labels.astype(float)
+        moments = Moments.of(self.time)
+        events, ended = moments.count(self.labels), moments.count(self.ended)
+        risk = incidence(events, ended - events, moments.at_risk)
+        to_come = (risk[-1] - risk) / staying(ended, moments.at_risk)[1:].clip(1e-12)
+        return np.where(self.known, self.labels, to_come.clip(0, 1)[moments.rank])
 
     @property
     def smaller_class(self) -> int:

@@ -86,15 +86,6 @@ def coefficient_covariance(
     return sampling.sandwich(fit.covariance, design * residuals[:, None])
 
 
-def line_covariance(sampling: Sampling, risk: Floats) -> Floats:
-    """Of a and b in a + b logit(risk), for risks that were calibrated on these same rows."""
-    weights, log_odds = weighted_log_odds(sampling, risk)
-    design = np.column_stack([np.ones(len(risk)), log_odds])
-    fit = Regression(np.arange(2.0), (design.T * (weights * risk * (1 - risk))) @ design, True)
-    residuals = weights * (sampling.observed.labels - risk)
-    return coefficient_covariance(sampling, fit, design, residuals)
-
-
 def weighted_log_odds(sampling: Sampling, risk: Floats) -> tuple[Floats, Floats]:
     """Weights and log odds. A risk of exactly 0 or 1 that came true carries no weight."""
     observed = sampling.observed

@@ -26,7 +26,7 @@ LEARNED_ROWS = 50_000
 
 
 @dataclass(frozen=True, eq=False)
-class Terms:
+class Standardised:
     """Columns of an encoded table as standardised numbers, in which an unknown value is 0."""
 
     columns: Ints
@@ -40,13 +40,13 @@ class Terms:
         z = np.nan_to_num((values - self.centres) / self.scales)
         return np.where(coded, z, z.clip(-4, 4))
 
-    def take(self, at: list[int]) -> "Terms":
-        return Terms(self.columns[at], self.codes[at], self.centres[at], self.scales[at])
+    def take(self, at: list[int]) -> "Standardised":
+        return Standardised(self.columns[at], self.codes[at], self.centres[at], self.scales[at])
 
 
 @dataclass(frozen=True, eq=False)
 class FollowUp:
-    terms: Terms
+    terms: Standardised
     coefficients: Floats
     cuts: Floats  # between the strata's scores
     chances: Floats  # each stratum's, of being followed to the horizon
@@ -66,6 +66,15 @@ class Judged:
     rows: Ints
     observed: Observed  # of those rows, with their strata
     follow_up: FollowUp | None = None  # None where it does not depend on the predictors
+
+    @property
+    def well_followed(self) -> bool:
+        """False where so few were followed to the horizon that everyone had to be taken."""
+        if self.observed.known.all():
+            return True
+        if self.follow_up is None:
+            return bool(self.observed.censoring[0].followed[-1] >= LEAST_CHANCE)
+        return bool((self.follow_up.chances[self.observed.strata] >= LEAST_CHANCE).all())
 
 
 def judged(x: Floats, categorical: Bools, observed: Observed, least_of_a_class: int = 2) -> Judged:
@@ -113,7 +122,7 @@ def _fit(x: Floats, categorical: Bools, observed: Observed) -> FollowUp | None:
     return FollowUp(terms.take(chosen), coefficients, np.array(cuts), chances)
 
 
-def _terms(x: Floats, categorical: Bools) -> Terms:
+def _terms(x: Floats, categorical: Bools) -> Standardised:
     numbers = np.flatnonzero(~categorical)
     values, known = np.nan_to_num(x[:, numbers]), ~np.isnan(x[:, numbers])
     count = known.sum(axis=0).clip(1)
@@ -127,7 +136,7 @@ def _terms(x: Floats, categorical: Bools) -> Terms:
         blocks.append(np.stack(block)[:, counts >= max(LEAST_ROWS, len(x) / 200)])
     table = np.hstack(blocks)
     columns, codes, centres, scales = table[:, table[3] > 0]
-    return Terms(columns.astype(np.intp), codes, centres, scales)
+    return Standardised(columns.astype(np.intp), codes, centres, scales)
 
 
 def _expected(moments: Moments, lost: Bools, hazard: Floats) -> Floats:

@@ -38,9 +38,13 @@ class Paired:
         """Two-sided, for the difference in AUC, and not adjusted for other comparisons."""
         return self._auc_test[1]
 
-    @cached_property
+    @property
     def brier_difference(self) -> Statistic:
-        return self._test("brier")[0]
+        return self._brier_test[0]
+
+    @property
+    def brier_p(self) -> float | None:
+        return self._brier_test[1]
 
     @property
     def mcnemar_reason(self) -> str:
@@ -75,6 +79,10 @@ class Paired:
     @cached_property
     def _auc_test(self) -> tuple[Statistic, float | None]:
         return self._test("auc")
+
+    @cached_property
+    def _brier_test(self) -> tuple[Statistic, float | None]:
+        return self._test("brier")
 
     def _test(self, name: str) -> tuple[Statistic, float | None]:
         try:

@@ -42,13 +42,29 @@ class Games:
 
     def __init__(self, reference: Reference, x: Floats, tolerance: float) -> None:
         self.reference, self.tolerance = reference, tolerance
-        self.z = reference.pipeline.preparation.apply(x)
-        self.risks = reference.pipeline.risk_of_prepared(self.z)
         self.shape = (len(x), *reference.deal.shape)
+        # A patient's unknowns take another draw in each game, so her games average to her risk.
+        pipeline, width = reference.pipeline, reference.z.shape[1]
+        prepare = pipeline.preparation.apply_by_column
+        plain = prepare(x)
+        z = plain[:, None].repeat(self.shape[1], axis=1)
+        own = pipeline.risk_of_prepared(plain)[:, None].repeat(self.shape[1], axis=1)
+        for rows, drawn in pipeline.preparation.draws(x):
+            filled, turns = (
+                prepare(drawn.reshape(-1, x.shape[1])),
+                np.arange(self.shape[1]) % len(drawn),
+            )
+            z[rows] = filled.reshape(len(drawn), len(rows), width)[turns].swapaxes(0, 1)
+            own[rows] = pipeline.risk_of_prepared(filled).reshape(len(drawn), -1)[turns].T
+        self.z, self.own_risks, self.risks = (
+            z.reshape(own.size, width),
+            own.ravel(),
+            own.mean(axis=1),
+        )
 
         differs = np.zeros(self.shape, dtype=bool)
         for column, owner in enumerate(reference.owner):
-            differs[:, :, owner] |= self.z[:, column, None] != reference.z[:, column]
+            differs[:, :, owner] |= z[:, :, column] != reference.z[:, column]
         self.players = differs.sum(axis=2).ravel()
         dealt = np.take_along_axis(differs, reference.deal[None], axis=2).cumsum(axis=2) - 1
         seats = np.take_along_axis(dealt, reference.deal.argsort(axis=1)[None], axis=2)
@@ -151,14 +167,14 @@ class Games:
         first is empty. After a game's last, its row goes on with the coalition of all players.
         """
         reference = self.reference
-        patients, others = np.divmod(games, self.shape[1])
-        whole = self.risks[patients] - reference.risks[others]
+        others = games % self.shape[1]
+        whole = self.own_risks[games] - reference.risks[others]
         gaps = whole[:, None].repeat(coalitions.max() + 2, axis=1)
         gaps[:, 0] = -whole
 
         all_games, all_numbers = np.nonzero(np.arange(1, coalitions.max()) < coalitions[:, None])
         prepared = places.astype(np.int16)[:, reference.owner]
-        sides = np.stack([reference.z[others], self.z[patients]])
+        sides = np.stack([reference.z[others], self.z[games]])
         rows = max(1, BATCH_CELLS // max(self.z.shape[1], 10))
         for first in range(0, len(all_games), rows):
             game, number = all_games[first : first + rows], all_numbers[first : first + rows] + 1

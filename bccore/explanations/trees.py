@@ -11,6 +11,7 @@ from bccore.compute.progress import Progress, Steps
 from bccore.errors import BccoreError
 from bccore.explanations.explanation import LOG_ODDS, TREES_SHARE, Explanation, Scale
 from bccore.models.catalogue import CATALOGUE
+from bccore.models.learners.base import Screened
 from bccore.models.learners.networks import BoostedNetwork
 from bccore.models.learners.trees import SymmetricTrees, Trees
 from bccore.models.model import Model
@@ -30,6 +31,7 @@ class TreePart:
     slope: float = 1.0
     intercept: float = 0.0
     feeds_network: bool = False
+    inputs: Ints | None = None  # the prepared columns that it takes, if not all
 
     @property
     def title(self) -> str:
@@ -78,17 +80,24 @@ def tree_parts(model: Model) -> dict[str, TreePart]:
     """The model itself, or those of its members that are made of trees, by name."""
     parts = {}
     pipeline = model.pipeline
-    names = model.recipe.learners_of(model.name)
+    names = model.recipe.learners_of(model.name, model.outcome.horizon is not None)
     for name, scorer, (slope, intercept) in zip(
         names, pipeline.scorers, pipeline.calibration.member_lines, strict=True
     ):
+        inputs = None
+        if isinstance(scorer, Screened):
+            inputs, scorer = scorer.columns, scorer.scorer
         if isinstance(scorer, BoostedNetwork):
-            parts[name] = TreePart(name, scorer.boosters, LOG_ODDS, feeds_network=True)
+            parts[name] = TreePart(
+                name, scorer.boosters, LOG_ODDS, feeds_network=True, inputs=inputs
+            )
         elif isinstance(scorer, Trees) and scorer.votes:
             # The calibration is a line in the logit of the share, which is no sum over trees.
-            parts[name] = TreePart(name, (scorer,), TREES_SHARE)
+            parts[name] = TreePart(name, (scorer,), TREES_SHARE, inputs=inputs)
         elif isinstance(scorer, Trees | SymmetricTrees):
-            parts[name] = TreePart(name, (scorer,), LOG_ODDS, float(slope), float(intercept))
+            parts[name] = TreePart(
+                name, (scorer,), LOG_ODDS, float(slope), float(intercept), inputs=inputs
+            )
     return parts
 
 
@@ -108,6 +117,8 @@ def explain_trees(
     yield Progress(0.2, "Working out each patient's contributions")
     preparation = model.pipeline.preparation
     z, sources = preparation.apply(x), preparation.sources
+    if part.inputs is not None:
+        z, sources = z[:, part.inputs], sources[part.inputs]
     explainers = [_Explainer(scorer) for scorer in part.scorers]
 
     by_input = np.mean([each.values(z) for each in explainers], axis=0)

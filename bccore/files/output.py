@@ -17,7 +17,7 @@ _LARGEST_RECIPE = 2**24
 # Those that can head a column of risks. A name stays here after it leaves the catalogue.
 _MODELS = (
     rb"logistic|cox|naive-bayes|knn|svm|random-forest|adaboost|xgboost|catboost|mlp|catboost-mlp"
-    rb"|voting|stacking"
+    rb"|average|voting|stacking"
 )
 
 

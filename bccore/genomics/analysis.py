@@ -18,8 +18,9 @@ from bccore.genomics.stages import FEATURE_SETS, Plan, Stages, derive, learn_sta
 from bccore.genomics.table import GeneTable
 from bccore.models.training import EncodedData
 from bccore.preparation.schema import Schema
-from bccore.validation.comparison import Comparison, FoldPlan
+from bccore.validation.comparison import Comparison
 from bccore.validation.crossfit import Fitter, cross_fit, plan_folds
+from bccore.validation.plan import FoldPlan
 
 HEADLINE = "stacking"  # the paper's classifier, fixed beforehand so that no winner is picked
 LEAST_R2 = 0.10  # below this, the likeliest state is hardly more probable than the others
@@ -110,7 +111,8 @@ class GeneTest:
             )
         known, groups = ~np.isnan(values), self.clinical.observed.groups
         predicted, said, actual = (
-            self.design.gather(list(each))[:, known] for each in zip(*by_fold, strict=True)
+            self.design.gather(list(each), self.design.scored)[:, known]
+            for each in zip(*by_fold, strict=True)
         )
         groups = None if groups is None else groups[known]
         r2, final = r_squared(values[known], predicted, groups), self.final.models[gene]

@@ -27,7 +27,8 @@ def synthetic_background(
     fresh = drawn[~is_someones(drawn, x)]
     drawn = fresh if len(fresh) >= BACKGROUND_ROWS else drawn
 
-    strata = np.array_split(np.sort(risk(learned)), min(BACKGROUND_ROWS, len(learned)))
+    ranked = np.sort(risk(learned)).repeat(-(-BACKGROUND_ROWS // len(learned)))
+    strata = np.array_split(ranked, BACKGROUND_ROWS)
     return drawn[_pick(risk(drawn), np.array([each.mean() for each in strata]), event_rate)]
 
 

@@ -10,13 +10,14 @@ from bccore.arrays import Floats
 from bccore.data.observed import Observed
 from bccore.evaluation.regression import fit_logistic
 
-Rule = Literal["single", "soft", "hard", "stack"]
+Rule = Literal["single", "average", "soft", "hard", "stack"]
 
 RISK_LIMIT = 1e-6
 LEAST_SLOPE = 1e-4  # keeps the order of a model that has no skill, and never reverses it
 STACKING_PENALTY = 5.0
 # Platt doubts one label of each class, which makes a nearly perfect model far too cautious.
 DOUBTED_ROWS = 0.25
+SLOPE_SPREAD = 0.15  # how far from 1 a trusted model's slope is likely to be
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,26 +35,39 @@ class Calibration:
         return expit(odds).clip(RISK_LIMIT, 1 - RISK_LIMIT)
 
 
-def fit_calibration(rule: Rule, scores: Floats, observed: Observed) -> Calibration:
-    """`scores` has a column for each member."""
-    lines = np.array([_platt(column[:, None], observed) for column in scores.T])
-    rate = observed.event_rate
+def fit_calibration(
+    rule: Rule, scores: Floats, observed: Observed, trusted: bool = False
+) -> Calibration:
+    """`scores` has a column for each member. A `trusted` model's are meant as log-odds."""
+    unchanged, rate = np.array([1.0, 0.0]), observed.event_rate
     if rule == "single":
-        return Calibration(rule, lines, rate, np.array([1.0, 0.0]))
-    return Calibration(rule, lines, rate, _platt(_join(rule, scores, lines, rate), observed))
+        return Calibration(rule, _platt(scores, observed, trusted)[None], rate, unchanged)
+    members = scores.T[:, :, None]
+    lines = np.array(
+        [unchanged if rule == "average" else _platt(m, observed, False) for m in members]
+    )
+    return Calibration(
+        rule, lines, rate, _platt(_join(rule, scores, lines, rate), observed, trusted)
+    )
 
 
 def _join(rule: Rule, scores: Floats, lines: Floats, event_rate: float) -> Floats:
     odds = scores * lines[:, 0] + lines[:, 1]
     if rule == "soft":
         return logit(expit(odds).mean(axis=1, keepdims=True).clip(1e-12, 1 - 1e-12))
+    if rule == "average":
+        halves = (expit(odds[:, :1]) + expit(odds[:, 1:]).mean(axis=1, keepdims=True)) / 2
+        return logit(halves.clip(1e-12, 1 - 1e-12))
     if rule == "hard":
         return (odds >= logit(event_rate)).mean(axis=1, keepdims=True)
     return odds
 
 
-def _platt(scores: Floats, observed: Observed) -> Floats:
-    """Logistic regression on smoothed labels (Platt 1999), with no negative slope."""
+def _platt(scores: Floats, observed: Observed, trusted: bool) -> Floats:
+    """Logistic regression on smoothed labels (Platt 1999), with no negative slope.
+
+    A few hundred rows tell a slope only roughly, so a `trusted` score's is drawn towards 1.
+    """
     known = observed.known
     scores, labels, weights = scores[known], observed.labels[known], observed.weights[known]
     doubt = DOUBTED_ROWS / (np.where(labels, labels.sum(), (~labels).sum()) + 2 * DOUBTED_ROWS)
@@ -61,6 +75,12 @@ def _platt(scores: Floats, observed: Observed) -> Floats:
     centre, spread = scores.mean(axis=0), scores.std(axis=0)
     spread = np.where(spread > 1e-9, spread, np.inf)
     design = np.column_stack([(scores - centre) / spread, np.ones(len(scores))])
+
+    if trusted and np.isfinite(spread[0]):
+        penalty, offset = np.array([(SLOPE_SPREAD * spread[0]) ** -2, 0]), scores[:, 0]
+        change, level = fit_logistic(design, targets, weights, penalty, offset).coefficients
+        if (slope := 1 + change / spread[0]) >= LEAST_SLOPE:
+            return np.array([slope, level - (slope - 1) * centre[0]])
 
     used = np.ones(design.shape[1], dtype=bool)
     while True:

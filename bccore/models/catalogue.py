@@ -31,6 +31,8 @@ class Entry:
     fit: Callable[..., Scorer] | None = None  # None for an ensemble of other entries
     grid: Grid = field(default_factory=dict)
     papers_grid: Grid | None = None
+    is_regression: bool = False
+    gives_risks: bool = False  # its scores are meant as log-odds, and need little calibration
     keeps_rows: bool = False  # the fitted model holds patients' rows
     approximation: tuple[int, str] | None = None  # above this many rows, and what is done
 
@@ -51,7 +53,17 @@ def _penalty(default: float) -> Setting:
     return Setting("penalty", "Ridge penalty", "Higher values shrink effects.", default, 1e-4, 1e5)
 
 
-_SPLINES = Setting("splines", "Penalised splines", "Lets each continuous effect bend.", False)
+_REGRESSION = (
+    Setting(
+        "penalty",
+        "Ridge penalty",
+        "Higher values shrink effects; 0 lets the data say.",
+        0.0,
+        0,
+        1e5,
+    ),
+    Setting("splines", "Penalised splines", "Lets each continuous effect bend.", True),
+)
 _NETWORK = (
     Setting("units", "Hidden units", "The width of the hidden layer.", 16, 1, 512),
     _penalty(5.0),
@@ -59,22 +71,26 @@ _NETWORK = (
 )
 _NETWORK_GRID: Grid = {"units": (8, 32), "penalty": (1.0, 5.0, 25.0)}
 _SAMPLED_EPOCHS = networks.EPOCH_ROWS, f"each epoch sees {networks.EPOCH_ROWS:,} sampled rows"
-_RIDGE_GRID = {"penalty": (0.1, 1.0, 3.0, 10.0, 30.0, 100.0, 1000.0)}
+_RIDGE_GRID = {"penalty": (0.0, 0.1, 1.0, 3.0, 10.0, 30.0, 100.0, 1000.0)}
 
 CATALOGUE: dict[str, Entry] = {
     "logistic": Entry(
         "Logistic regression",
         "Adds up one effect for each column. The usual clinical model.",
-        (_penalty(3.0), _SPLINES),
+        _REGRESSION,
         linear.fit_logistic,
         _RIDGE_GRID,
+        is_regression=True,
+        gives_risks=True,
     ),
     "cox": Entry(
         "Cox model",
-        "Proportional hazards, fitted on the whole follow-up.",
-        (_penalty(3.0), _SPLINES),
+        "A hazard for each patient, fitted on the whole follow-up.",
+        _REGRESSION,
         linear.fit_cox,
         _RIDGE_GRID,
+        is_regression=True,
+        gives_risks=True,
     ),
     "naive-bayes": Entry(
         "Naive Bayes",
@@ -120,6 +136,7 @@ CATALOGUE: dict[str, Entry] = {
         ),
         trees.fit_forest,
         {"depth": (4, 8, 12), "leaf_rows": (2, 8, 25)},
+        gives_risks=True,
     ),
     "adaboost": Entry(
         "Gentle AdaBoost",
@@ -157,6 +174,11 @@ CATALOGUE: dict[str, Entry] = {
         networks.fit_boosted_mlp,
         _NETWORK_GRID,
         approximation=_SAMPLED_EPOCHS,
+    ),
+    "average": Entry(
+        "Regression + trees",
+        "Half the regression's risk, and half that of the random forest and XGBoost.",
+        gives_risks=True,
     ),
     "voting": Entry(
         "Voting",

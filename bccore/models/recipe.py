@@ -7,14 +7,16 @@ from bccore.data.dataset import Dataset
 from bccore.errors import BccoreError, Use
 from bccore.evaluation.thresholds import ThresholdRule
 from bccore.models.catalogue import CATALOGUE, ENSEMBLES, LEARNERS, Value, check_setting
+from bccore.models.terms import WIDE
 from bccore.preparation.power import LAMBDA_LIMIT, TRANSFORMS
-from bccore.preparation.recipe import SELECTIONS, PreparationRecipe
+from bccore.preparation.recipe import RESAMPLINGS, SELECTIONS, PreparationRecipe
 
 REPEAT_BELOW_ROWS = 300
 SMALL_TABLE_REPEATS = 5
-SCREEN_ABOVE_PREDICTORS = 200
-SCREENED_PREDICTORS = 50
+MOST_PREDICTORS = 2_000  # of a wide table, for the regressions
+SCREENED_COLUMNS = 50  # and for the other models
 
+_SHAPES = {"auto": "Shapes from the data", "none": "No transform"}
 _RANGES = {
     "lam": (-LAMBDA_LIMIT, LAMBDA_LIMIT),
     "clip": (0, 0.25),
@@ -84,10 +86,17 @@ class Recipe(PreparationRecipe):
 
     def settings_of(self, model: str) -> dict[str, Value]:
         chosen = {name: value for owner, name, value in self.settings if owner == model}
-        return {item.name: item.default for item in CATALOGUE[model].settings} | chosen
+        defaults = {item.name: item.default for item in CATALOGUE[model].settings}
+        if "splines" in defaults and self.transform != "auto":
+            defaults["splines"] = False  # a shape that the user chose is the one fitted
+        return defaults | chosen
 
-    def learners_of(self, model: str) -> tuple[str, ...]:
-        """The base models that must be fitted for this one."""
+    def learners_of(self, model: str, timed: bool = False) -> tuple[str, ...]:
+        """The base models that must be fitted for this one, with follow-up time or without."""
+        if model == "average":
+            # Boosting overfits columns that were picked from thousands.
+            trees = ("random-forest",) if self.narrows else ("random-forest", "xgboost")
+            return "cox" if timed else "logistic", *trees
         return tuple(dict.fromkeys(self.members)) if model in ENSEMBLES else (model,)
 
     def resolved(self, data: Dataset) -> "Recipe":
@@ -118,11 +127,20 @@ class Recipe(PreparationRecipe):
             models=tuple(name for name in CATALOGUE if name in asked),
             repeats=repeats if self.split_by is None and self.holdout is None else 1,
         )
-        if self.select != "auto":
-            return recipe
-        if len(names) > SCREEN_ABOVE_PREDICTORS:
-            return replace(recipe, select="anova", features=SCREENED_PREDICTORS)
-        return replace(recipe, select="none")
+        return recipe.for_width(len(names))
+
+    def for_width(self, predictors: int) -> "Recipe":
+        """With automatic selection settled. It stays "auto" where only `narrows` applies."""
+        if self.select != "auto" or WIDE < predictors <= MOST_PREDICTORS:
+            return self
+        if predictors <= WIDE:
+            return replace(self, select="none")
+        return replace(self, select="anova", features=MOST_PREDICTORS)
+
+    @property
+    def narrows(self) -> bool:
+        """Whether models other than the regressions get only a wide table's strongest columns."""
+        return self.select == "auto" or (self.selects and self.features >= MOST_PREDICTORS)
 
     def fit_key(self, learner: str) -> tuple[object, ...]:
         """Equal for two recipes when they fit this base model alike on the same rows."""
@@ -134,7 +152,7 @@ class Recipe(PreparationRecipe):
     @property
     def preparation_summary(self) -> str:
         """What is done to the rows, in a few words."""
-        words = ["No transform" if self.transform == "none" else TRANSFORMS[self.transform]]
+        words = [_SHAPES.get(self.transform) or TRANSFORMS[self.transform]]
         if self.transform in ("box-cox", "yeo-johnson"):
             words[0] += " (λ by likelihood)" if self.lam is None else f" (λ = {self.lam:g})"
         if self.transform != "none" and self.transform_on != "continuous":
@@ -144,7 +162,7 @@ class Recipe(PreparationRecipe):
             f"{self.clip * 100:g}% of each tail clipped": self.clip > 0,
             "label encoding": self.encoding == "label",
             f"up to {self.features} columns by {SELECTIONS[self.select]}": self.selects,
-            "SMOTE": self.resample == "smote",
+            RESAMPLINGS[self.resample]: self.resample not in ("none", "augment"),
             f"rows augmented ×{self.copies + 1}": self.resample == "augment",
             "tuned": self.tune,
         }

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,6 +14,7 @@ from bccore.data.columns import Column
 from bccore.errors import BccoreError, Finding
 from bccore.files import words
 from bccore.files.cells import unique_names
+from bccore.models.course import course
 from bccore.models.model import Model
 from bccore.patients.reading import PatientFile
 from bccore.patients.short_forms import full_forms
@@ -53,7 +54,7 @@ class Scored:
 
     @cached_property
     def interval(self) -> tuple[Floats, Floats]:
-        """See `Model.interval`. It costs six times as much as the risk."""
+        """See `Model.interval`."""
         limits = np.full((2, len(self)), np.nan)
         limits[:, ~self.refused] = self.model.interval(self.x[~self.refused])
         return limits[0], limits[1]
@@ -70,8 +71,8 @@ class Scored:
             raise BccoreError("No patient in the file can be given a risk.", f"Row 1: {reasons}")
         return self
 
-    def to_frame(self, interval: bool = False) -> pd.DataFrame:
-        """The file's own columns, then `risk`, its limits if asked for, and `flags`."""
+    def to_frame(self, interval: bool = False, at: Sequence[float] = ()) -> pd.DataFrame:
+        """The file's own columns, then `risk`, any limits and other times, and `flags`."""
         text = np.full(len(self), "", dtype=object)
         counts = np.zeros(len(self), dtype=int)
         for finding, rows in self.flags:
@@ -82,6 +83,16 @@ class Scored:
         added: dict[str, object] = {"risk": self.risk}
         if interval:
             added["risk_lower"], added["risk_upper"] = self.interval
+        if len(at):
+            curves = course(self.model, self.x[~self.refused], np.array(at, dtype=float))
+            ends = {"": curves.risk}
+            if interval:
+                ends |= {"_lower": curves.lower, "_upper": curves.upper}
+            for place, time in enumerate(at):
+                for end, values in ends.items():
+                    column = np.full(len(self), np.nan)
+                    column[~self.refused] = values[:, place]
+                    added[f"risk_at_{show_value(time)}{end}"] = column
         added["flags"] = pd.Series(text, dtype="str").str.rstrip()
         own = [str(name) for name in self.patients.original.columns]
         own = [f"{name} (in file)" if name.casefold() in added else name for name in own]
@@ -94,6 +105,7 @@ def score_patients(model: Model, patients: PatientFile) -> Scored:
     flags += _on_cells(patients.problems)
     flags += _on_ranges(model, x)
     flags += _on_combinations(model, x)
+    flags += _on_follow_up(model, x)
     unseen = {each.column: rows for each, rows in flags if each.code == "unseen-category"}
     flags += _on_unknowns(model, x, unseen)
     flags = _with_refused_rows(flags, patients.refused)
@@ -257,6 +269,19 @@ def _on_combinations(model: Model, x: Floats) -> Iterator[Flag]:
         finding = Finding("unseen-combination", "warning", columns[at].name, message)
         yield finding, np.flatnonzero(rows & free)
         free &= ~rows
+
+
+def _on_follow_up(model: Model, x: Floats) -> Iterator[Flag]:
+    if model.follow_up is not None:
+        columns = dict.fromkeys(
+            model.schema.columns[at].title for at in model.follow_up.terms.columns
+        )
+        message = (
+            f"This risk is an extrapolation: going by {listing(columns)}, hardly any training "
+            "patient like this was followed to the horizon."
+        )
+        rows = np.flatnonzero(~model.follow_up.is_followed(x))
+        yield Finding("extrapolated", "warning", None, message), rows
 
 
 def _on_unknowns(model: Model, x: Floats, unseen: Mapping[str | None, Ints]) -> Iterator[Flag]:

@@ -9,6 +9,7 @@ from bccore.models.model import Model
 from bccore.patients.scoring import Scored, Values, score_rows
 
 CURVE_POINTS = 60
+MOST_WEIGHED = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,11 +40,29 @@ def what_if(model: Model, row: Floats, column: int) -> WhatIf:
 
 
 def unknown_range(model: Model, row: Floats) -> tuple[float, float]:
-    """The central 90% of an encoded row's risks, with its unknowns taken from the background."""
-    filled = np.where(np.isnan(row), model.background, row)
-    low, high = np.quantile(model.pipeline.risk(filled), [0.05, 0.95])
+    """The central 90% of an encoded row's risks over the likely values of its unknowns."""
+    low, high = np.quantile(model.pipeline.risk(_likely(model, row)), [0.05, 0.95])
     own = model.pipeline.risk(row[None])[0]
     return float(min(low, own)), float(max(high, own))
+
+
+def worth_finding_out(model: Model, row: Floats) -> int | None:
+    """The unknown column whose value would move an encoded row's risk the most, if any would."""
+    unknown = np.flatnonzero(np.isnan(row))
+    unknown = unknown[np.argsort(-model.profile.weights[unknown], kind="stable")[:MOST_WEIGHED]]
+    likely = _likely(model, row)
+    # Finding one out also tells of the others, so they are left to be inferred again.
+    told = np.tile(row, (len(unknown), len(likely), 1))
+    told[np.arange(len(unknown)), :, unknown] = likely[:, unknown].T
+    spread = model.pipeline.risk(told.reshape(-1, len(row))).reshape(-1, len(likely)).std(axis=1)
+    return int(unknown[spread.argmax()]) if spread.max(initial=0) > 1e-9 else None
+
+
+def _likely(model: Model, row: Floats) -> Floats:
+    """The row under each draw. What the model cannot infer comes from its background."""
+    drawn = next((rows[:, 0] for _, rows in model.pipeline.preparation.draws(row[None])), row[None])
+    drawn = np.resize(drawn, model.background.shape)
+    return np.where(np.isnan(drawn), model.background, drawn)
 
 
 def example_patient(model: Model) -> Values:

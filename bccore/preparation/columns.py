@@ -1,45 +1,29 @@
 """From raw values to what an estimator takes: clip, transform, impute, scale and encode."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from bccore.arrays import Bools, Floats, Ints
-from bccore.preparation.power import Power, fit_power
+from bccore.preparation.categories import Indicators, Rungs, fit_category
+from bccore.preparation.imputation import Imputation, fit_imputation
+from bccore.preparation.power import Power, fit_power, is_skewed
 from bccore.preparation.recipe import PreparationRecipe
-from bccore.preparation.schema import LEAST_ROWS_OF_A_CATEGORY, Schema
+from bccore.preparation.schema import Schema
 
 CONTINUOUS_FROM_VALUES = 7  # a column with fewer different values is a code, such as a grade
-MOST_CATEGORIES = 30
+WILD_RANGES = 100
+DRAWS = 25  # of a patient's unknown values, over which her risk is averaged
+DRAWS_FOR_MEANS = 8
+DRAWN_CELLS = 500_000  # at once
 LARGEST_Z = 30.0  # a typing error must not overflow an estimator
 
 
 @dataclass(frozen=True, eq=False)
-class Indicators:
-    """One category column as 0/1 columns.
-
-    An unknown, rare or unseen category gets the training rows' average of each.
-    """
-
-    column: int
-    codes: Ints  # the categories that have an indicator
-    shares: Floats
-
-    @property
-    def width(self) -> int:
-        return 1 if len(self.codes) == 2 else len(self.codes)
-
-    def apply(self, x: Floats) -> Floats:
-        other = self.codes[-1] + 1
-        by_code = np.tile(self.shares, (other + 1, 1))
-        by_code[self.codes] = np.eye(len(self.codes))
-        return by_code[:, -self.width :].take(np.fmin(x[:, self.column], other).astype(int), axis=0)
-
-
-@dataclass(frozen=True, eq=False)
 class Preparation:
-    """Learned from training rows. Each output column depends on one input column alone."""
+    """Learned from training rows. For a complete row, each output column depends on one input."""
 
     numbers: Ints  # the input columns that are treated as numbers
     low: Floats
@@ -50,9 +34,29 @@ class Preparation:
     centre: Floats
     scale: Floats
     distinct: Ints  # different training values of each number; 0 for a label-encoded category
-    categories: tuple[Indicators, ...]
+    categories: tuple[Indicators | Rungs, ...]
+    imputation: Imputation | None = None
 
     def apply(self, x: Floats) -> Floats:
+        """With an unknown value at its mean, given the row's known ones."""
+        z = self.apply_by_column(x)
+        for rows, drawn in self.draws(x, DRAWS_FOR_MEANS):
+            mean = self.apply_by_column(drawn.reshape(-1, x.shape[1]))
+            unknown = np.isnan(x[rows])[:, self.sources]
+            z[rows] = np.where(unknown, mean.reshape(len(drawn), len(rows), -1).mean(0), z[rows])
+        return z
+
+    def draws(self, x: Floats, count: int = DRAWS) -> Iterator[tuple[Ints, Floats]]:
+        """A few of the incomplete rows at a time, with their `Imputation.draws`."""
+        if self.imputation is not None:
+            rows = np.flatnonzero(self.imputation.incomplete(x))
+            width = max(x.shape[1], len(self.imputation.mean))
+            step = max(1, DRAWN_CELLS // (count * width))
+            for some in (rows[at : at + step] for at in range(0, len(rows), step)):
+                yield some, self.imputation.draws(x[some], count)
+
+    def apply_by_column(self, x: Floats) -> Floats:
+        """With an unknown number at its median, and an unknown category at the average."""
         z = np.empty((len(x), len(self.sources)))
         numbers = self._unscaled(x)
         numbers -= self.centre
@@ -80,7 +84,7 @@ class Preparation:
     def _unscaled(self, x: Floats) -> Floats:
         numbers = x.take(self.numbers, axis=1)
         np.copyto(numbers, self.median, where=np.isnan(numbers))
-        if np.isfinite(self.low).any():
+        if np.isfinite(self.low).any() or np.isfinite(self.high).any():
             np.clip(numbers, self.low, self.high, out=numbers)
         if len(self.powered):
             with np.errstate(over="ignore"):
@@ -89,13 +93,22 @@ class Preparation:
 
 
 def fit_preparation(
-    x: Floats, schema: Schema, recipe: PreparationRecipe, columns: Ints | None = None
+    x: Floats,
+    schema: Schema,
+    recipe: PreparationRecipe,
+    columns: Ints | None = None,
+    impute: bool = True,
 ) -> Preparation:
-    """Learn from training rows, for all columns or some. Constant columns are left out."""
+    """Learn from training rows, for all columns or some. Constant columns are left out.
+
+    Where no row will ever have an unknown value, `impute=False` saves learning to infer one.
+    """
     columns = np.arange(x.shape[1]) if columns is None else columns
     categorical = schema.categorical
     encoded = categorical[columns] & (recipe.encoding == "one-hot")
-    categories = [_indicators(x, column) for column in columns[encoded]]
+    categories = [
+        fit_category(x, at, schema.columns[at].ordered) for at in columns[encoded].tolist()
+    ]
 
     ordered = np.sort(x.T[columns[~encoded]], axis=1)
     distinct = 1 + (np.diff(ordered, axis=1) > 0).sum(axis=1)
@@ -103,14 +116,18 @@ def fit_preparation(
     numbers, ordered = columns[~encoded][varies], ordered[varies]
     distinct = np.where(categorical[numbers], 0, distinct[varies])
     continuous = distinct >= CONTINUOUS_FROM_VALUES
-
     last = (~np.isnan(ordered)).sum(axis=1) - 1
-    low, median, high = (
-        ordered[np.arange(len(numbers)), np.rint(share * last).astype(int)]
-        for share in (recipe.clip, 0.5, 1 - recipe.clip)
+
+    def quantile(share: float) -> Floats:
+        return ordered[np.arange(len(numbers)), np.rint(share * last).astype(int)]
+
+    low, high = _tame_range(quantile)
+    tails = quantile(recipe.clip), quantile(1 - recipe.clip)
+    clipped = continuous & (recipe.clip > 0) & (tails[0] < tails[1])
+    low, high = (
+        np.where(clipped, tails[0].clip(low), low),
+        np.where(clipped, tails[1].clip(None, high), high),
     )
-    clipped = continuous & (recipe.clip > 0) & (low < high)
-    low, high = np.where(clipped, low, -np.inf), np.where(clipped, high, np.inf)
 
     transformed = {
         "continuous": continuous,
@@ -119,14 +136,22 @@ def fit_preparation(
     }[recipe.transform_on]
     powered = np.flatnonzero(transformed.astype(bool) & (recipe.transform != "none"))
     values = np.clip(x[:, numbers[powered]], low[powered], high[powered])
-    power = fit_power(values, recipe.transform, recipe.lam)
+    if recipe.transform == "auto":
+        skewed = is_skewed(values)
+        powered, values = powered[skewed], values[:, skewed]
 
     unscaled = Preparation(
-        *(numbers, low, high, powered, power, median),
+        numbers=numbers,
+        low=low,
+        high=high,
+        powered=powered,
+        power=fit_power(values, recipe.transform, recipe.lam),
+        median=quantile(0.5),
         centre=np.zeros(len(numbers)),
         scale=np.ones(len(numbers)),
         distinct=distinct,
-        categories=tuple(category for category in categories if len(category.codes) > 1),
+        categories=tuple(category for category in categories if category.width),
+        imputation=fit_imputation(x, categorical, columns) if impute else None,
     )
     values = unscaled._unscaled(x)
     # A yes/no number is scaled like an indicator, so that a rare one does not dominate distances.
@@ -134,9 +159,10 @@ def fit_preparation(
     return replace(unscaled, centre=values.mean(axis=0), scale=np.where(scale > 0, scale, 1.0))
 
 
-def _indicators(x: Floats, column: int) -> Indicators:
-    values = x[:, column]
-    counts = np.bincount(values[~np.isnan(values)].astype(int))
-    commonest = np.argsort(-counts, kind="stable")[:MOST_CATEGORIES]
-    codes = np.sort(commonest[counts[commonest] >= LEAST_ROWS_OF_A_CATEGORY])
-    return Indicators(int(column), codes, counts[codes] / max(counts[codes].sum(), 1))
+def _tame_range(quantile: Callable[[float], Floats]) -> tuple[Floats, Floats]:
+    """Beyond this, a value is a slip such as 1e12, beside which all others would look alike."""
+    low, high = quantile(0.02), quantile(0.98)
+    reach = np.where(high > low, WILD_RANGES * (high - low), np.inf)
+    wild_low, wild_high = quantile(0) < low - reach, quantile(1) > high + reach
+    edge = np.minimum(reach, high - low)
+    return np.where(wild_low, low - edge, -np.inf), np.where(wild_high, high + edge, np.inf)

@@ -8,12 +8,14 @@ from bccore.arrays import Bools, Floats, sample_rows
 from bccore.preparation.recipe import Transform
 
 TRANSFORMS = {
+    "auto": "Automatic",
     "none": "None",
     "box-cox": "Box–Cox",
     "yeo-johnson": "Yeo–Johnson",
     "log1p": "log(x+1)",
 }
 LAMBDA_LIMIT = 5
+SKEWED_FROM = 1.0
 LIKELIHOOD_ROWS = 20_000  # λ is estimated on a sample of longer tables
 
 
@@ -89,15 +91,43 @@ def fit_power(x: Floats, transform: Transform, lam: float | None) -> Power:
         # The lowest value moves to one step of the column's own scale: 1 for a count.
         step = np.where(x > low, x - low, np.inf).min(axis=0, initial=np.inf)
         shift = np.where(low > 0, 0.0, np.maximum(step, 1e-9 * (high - low)) - low)
+    elif transform == "auto":
+        shift = _shift_for_logs(x, low)
     else:
         shift = np.where(signed, 1.0, 1 - np.minimum(low, 0))
     ones = np.ones(x.shape[1])
     power = Power(ones, shift, ones, signed, low, high)
     power = replace(power, unit=np.where(signed, 1, np.exp(np.nanmean(power._logs(x)[0], axis=0))))
-    if transform == "log1p" or lam is not None:
-        return replace(power, lambdas=ones * (0 if transform == "log1p" else lam or 0))
+    if transform in ("auto", "log1p"):
+        return replace(power, lambdas=ones * 0)
+    if lam is not None:
+        return replace(power, lambdas=ones * lam)
     likelihood = Likelihood(power, x[sample_rows(len(x), LIKELIHOOD_ROWS)])
     return replace(power, lambdas=likelihood.best())
+
+
+def skewness(x: Floats) -> Floats:
+    """The third standardised moment of each column: 0 when it is symmetric."""
+    deviations = x - np.nanmean(x, axis=0)
+    squares = deviations**2
+    return np.nanmean(squares * deviations, axis=0) / np.nanmean(squares, axis=0) ** 1.5
+
+
+def is_skewed(x: Floats) -> Bools:
+    """The amounts with a long upper tail. A column with negatives is often a logarithm already."""
+    skewed = np.asarray(~(x < 0).any(axis=0))
+    with np.errstate(all="ignore"):
+        skewed[skewed] = skewness(x[:, skewed]) > SKEWED_FROM
+    return skewed
+
+
+def _shift_for_logs(x: Floats, low: Floats) -> Floats:
+    """Where there are zeros, a small value of the column's own, so that they do not lie far out."""
+    shift = np.zeros(x.shape[1])
+    for at in np.flatnonzero(low <= 0):
+        above = x[x[:, at] > low[at], at] - low[at]
+        shift[at] = np.quantile(above, 0.1, method="lower") - low[at]
+    return shift
 
 
 def _exponent(lambdas: Floats, sign: Floats) -> Floats:

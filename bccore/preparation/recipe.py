@@ -4,11 +4,18 @@ from dataclasses import dataclass
 from typing import Literal
 
 # The command line takes its choices from these, so this module imports no library.
-Transform = Literal["none", "box-cox", "yeo-johnson", "log1p"]
+Transform = Literal["auto", "none", "box-cox", "yeo-johnson", "log1p"]
 SelectionMethod = Literal["auto", "none", "anova", "mutual-info", "svm-rfe"]
-Resampling = Literal["none", "smote", "augment"]
+Resampling = Literal["none", "smote", "borderline-smote", "adasyn", "undersample", "augment"]
 
-RESAMPLINGS = {"none": "None", "smote": "SMOTE", "augment": "Augmentation"}
+RESAMPLINGS = {
+    "none": "None",
+    "smote": "SMOTE",
+    "borderline-smote": "Borderline-SMOTE",
+    "adasyn": "ADASYN",
+    "undersample": "Under-sampling",
+    "augment": "Augmentation",
+}
 SELECTIONS = {
     "auto": "Automatic",
     "none": "None",
@@ -20,7 +27,7 @@ SELECTIONS = {
 
 @dataclass(frozen=True)
 class PreparationRecipe:
-    transform: Transform = "none"
+    transform: Transform = "auto"
     lam: float | None = None  # λ; None: by maximum likelihood, for each column
     transform_on: Literal["continuous", "chosen", "all"] = "continuous"
     transform_columns: tuple[str, ...] = ()

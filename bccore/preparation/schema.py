@@ -27,7 +27,9 @@ class Schema:
     def of(cls, frame: pd.DataFrame, columns: Sequence[Column]) -> "Schema":
         return cls(
             tuple(columns),
-            tuple(_levels(frame[c.name]) if c.kind == "category" else () for c in columns),
+            tuple(
+                _levels(frame[c.name], c.ordered) if c.kind == "category" else () for c in columns
+            ),
         )
 
     @property
@@ -73,6 +75,9 @@ class Schema:
         return frame
 
 
-def _levels(values: pd.Series) -> tuple[str, ...]:
+def _levels(values: pd.Series, ordered: bool) -> tuple[str, ...]:
+    """The name of a rare stage or grade identifies nobody."""
     counts = values.value_counts(sort=False)
-    return tuple(str(level) for level in counts.index[counts >= LEAST_ROWS_OF_A_CATEGORY])
+    return tuple(
+        str(level) for level in counts.index[counts >= (1 if ordered else LEAST_ROWS_OF_A_CATEGORY)]
+    )

@@ -4,17 +4,20 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from bccore.evaluation.censoring import LEAST_CHANCE
 from bccore.evaluation.wording import rule_phrase
 from bccore.models.catalogue import CATALOGUE, Value
-from bccore.models.recipe import Recipe
+from bccore.models.recipe import SCREENED_COLUMNS, Recipe
 from bccore.models.training import TUNING_FOLDS, candidates
 from bccore.phrases import joined, listing
-from bccore.preparation.columns import CONTINUOUS_FROM_VALUES, MOST_CATEGORIES
-from bccore.preparation.power import LAMBDA_LIMIT, TRANSFORMS
-from bccore.preparation.resampling import SMOTE_NEIGHBOURS
+from bccore.preparation.categories import MOST_CATEGORIES
+from bccore.preparation.columns import CONTINUOUS_FROM_VALUES, DRAWS
+from bccore.preparation.power import LAMBDA_LIMIT, SKEWED_FROM, TRANSFORMS
+from bccore.preparation.recipe import RESAMPLINGS
+from bccore.preparation.resampling import NEIGHBOURS
 from bccore.preparation.schema import LEAST_ROWS_OF_A_CATEGORY
 from bccore.validation.comparison import Comparison
-from bccore.validation.leaderboard import SIGNIFICANCE, SMALL_GAP, notes
+from bccore.validation.leaderboard import SIGNIFICANCE, notes
 
 _SELECTIONS = {
     "anova": "the ANOVA F statistic",
@@ -44,7 +47,11 @@ def methods(comparison: Comparison, name: str, recommended: str) -> dict[str, st
 def settings_table(comparison: Comparison) -> pd.DataFrame:
     """Each base model's settings, or the values among which they were tuned."""
     recipe, rows = comparison.recipe, []
-    fitted = {learner for name in comparison.results for learner in recipe.learners_of(name)}
+    fitted = {
+        learner
+        for name in comparison.results
+        for learner in recipe.learners_of(name, comparison.observed.time is not None)
+    }
     for name in (name for name in CATALOGUE if name in fitted):
         tried = candidates(name, recipe) if recipe.tune else ({},)
         texts = []
@@ -63,7 +70,7 @@ def _values(values: list[Value]) -> str:
         return f"tuned among {joined(f'{value:g}' for value in values)}"
     if isinstance(values[0], bool):
         return "yes" if values[0] else "no"
-    return f"{values[0]:g}" if values[0] else "set from the size of the table"
+    return f"{values[0]:g}" if values[0] else "set from the training rows"
 
 
 def _outcome(comparison: Comparison) -> Iterator[str]:
@@ -77,10 +84,17 @@ def _outcome(comparison: Comparison) -> Iterator[str]:
         return
     yield (
         "Patients who were last seen before that horizon without the event were treated as "
-        "censored. The others were weighted by the inverse of their Kaplan–Meier probability of "
-        "remaining uncensored (Graf et al. 1999), which was estimated from the training rows for "
-        "fitting and from the held-out rows for evaluation."
+        "censored. For fitting, each was given her chance of the event by the horizon, from "
+        "cause-specific Cox models of the training rows. For calibration and evaluation, the "
+        "others were weighted by the inverse of their Kaplan–Meier probability of remaining "
+        "uncensored (Graf et al. 1999), within strata of any predictors on which censoring "
+        "measurably depended."
     )
+    if count := comparison.design.extrapolated:
+        yield (
+            f"The {count:,} patients whose predictors gave them less than a {LEAST_CHANCE:.0%} "
+            "chance of being followed to the horizon were used for fitting alone."
+        )
 
 
 def _design(comparison: Comparison) -> Iterator[str]:
@@ -101,7 +115,8 @@ def _design(comparison: Comparison) -> Iterator[str]:
     else:
         yield (
             f"Performance was estimated by {folds}-fold cross-validation, stratified by outcome. "
-            "Statistics were computed on the held-out risks of all folds taken together."
+            "Statistics were computed on the held-out risks of all folds; for the AUC and "
+            "concordance, patients were paired within folds."
         )
         if (recipe.repeats or 1) > 1:
             yield f"This was repeated {recipe.repeats} times, and the statistics were averaged."
@@ -117,19 +132,24 @@ def _preparation(comparison: Comparison) -> Iterator[str]:
     recipe, predictors = comparison.recipe, comparison.data.predictors
     kinds = {column.kind for column in predictors}
     yield "After the audit of the whole table, each step was learned from the training rows alone."
-    if "number" in kinds:
-        yield "A missing number was replaced by the median."
+    yield (
+        "Missing values were inferred from a patient's other predictors, without the outcome, by a "
+        "Gaussian copula. Models were fitted on the conditional means, and a risk was averaged "
+        f"over up to {DRAWS} fixed draws (Sisk et al. 2023)."
+    )
     if "category" in kinds and recipe.encoding == "label":
         yield (
-            "Categories were given integer codes and treated as numbers; a missing category, or "
-            f"one with fewer than {LEAST_ROWS_OF_A_CATEGORY} rows in the table, took the median."
+            "Categories were given integer codes and treated as numbers; "
+            f"one with fewer than {LEAST_ROWS_OF_A_CATEGORY} rows in the table counted as missing."
         )
     elif "category" in kinds:
         yield (
-            "Categories became indicator variables; a missing category, or one with fewer than "
+            "Categories became indicator variables; one with fewer than "
             f"{LEAST_ROWS_OF_A_CATEGORY} training rows or outside the {MOST_CATEGORIES} commonest, "
             "took the mean of each indicator."
         )
+        if ordered := [column.title for column in predictors if column.ordered]:
+            yield f"Ordered ones ({joined(ordered, most=12)}) had an indicator for each step up."
     if recipe.clip:
         yield f"In {_CONTINUOUS}, {100 * recipe.clip:g}% of each tail was winsorised."
     yield from _transform(comparison)
@@ -140,7 +160,9 @@ def _preparation(comparison: Comparison) -> Iterator[str]:
             f"by {_SELECTIONS[recipe.select]}."
         )
     else:
-        yield "No predictor was dropped by statistical selection."
+        yield f"No predictor was dropped{' from a regression' * recipe.narrows} by selection."
+    if recipe.narrows:
+        yield f"Other models took the {SCREENED_COLUMNS} most correlated with the outcome."
 
 
 def _transform(comparison: Comparison) -> Iterator[str]:
@@ -150,6 +172,9 @@ def _transform(comparison: Comparison) -> Iterator[str]:
     chosen = [name for name in numbers if name in recipe.transform_columns]
     if recipe.transform == "none" or not (chosen if recipe.transform_on == "chosen" else numbers):
         yield "No power or log transform was applied."
+        return
+    if recipe.transform == "auto":
+        yield f"Non-negative {_CONTINUOUS} with a skewness over {SKEWED_FROM:g} were logged."
         return
     scope = {
         "continuous": _CONTINUOUS,
@@ -173,10 +198,13 @@ def _resampling(comparison: Comparison) -> Iterator[str]:
     if recipe.resample == "none":
         yield "No rows were resampled, and the classes were not rebalanced."
         return
-    if recipe.resample == "smote":
+    if recipe.resample == "undersample":
+        yield "Training rows of the commoner class were dropped at random, to equal the other."
+    elif recipe.resample != "augment":
         yield (
-            f"SMOTE (Chawla et al. 2002), with up to {SMOTE_NEIGHBOURS} neighbours, added "
-            "synthetic training rows to the rarer class until both classes weighed the same."
+            f"{RESAMPLINGS[recipe.resample]}, from imbalanced-learn (Lemaître et al. 2017) with "
+            f"up to {NEIGHBOURS} neighbours, added synthetic training rows to the rarer class, "
+            "among rows with a known outcome."
         )
     else:
         changes = (
@@ -186,7 +214,7 @@ def _resampling(comparison: Comparison) -> Iterator[str]:
             "predictor implies",
         )
         yield (
-            f"The classes were not rebalanced. Each training row with a known outcome got "
+            f"The classes were not rebalanced. Each training row got "
             f"{recipe.copies} {'copy' if recipe.copies == 1 else 'copies'} (after Acet and Akkaya "
             "2026), whose continuous values were altered by "
             f"{joined(changes[: recipe.copies], 'or')}."
@@ -204,6 +232,12 @@ def _models(comparison: Comparison) -> Iterator[str]:
     else:
         yield f"{len(results)} models were fitted on the same rows: {titles}."
     members = joined(CATALOGUE[name].title for name in dict.fromkeys(recipe.members))
+    if "average" in results:
+        first, *trees = recipe.learners_of("average", comparison.observed.time is not None)
+        yield (
+            f"{results['average'].title} gave half its weight to {CATALOGUE[first].title} and half "
+            f"to {joined(CATALOGUE[each].title for each in trees)}."
+        )
     if "voting" in results:
         hard = recipe.settings_of("voting")["hard"]
         yield f"Voting {'counted the yes/no votes' if hard else 'averaged the risks'} of {members}."
@@ -263,13 +297,15 @@ def _choice(comparison: Comparison, name: str, recommended: str) -> Iterator[str
     if len(results) == 1:
         yield "There was no other model to choose from."
         return
+    first = (
+        results["average"].title
+        if "average" in results
+        else "The simplest model within one standard error of the lowest Brier score"
+    )
     yield (
-        "The candidates were the models whose AUC was not below the highest at the "
-        f"{SIGNIFICANCE:.0%} level, in paired tests with Holm's adjustment, and was nearer to it "
-        "than to any simpler model that failed. The simplest, in the order listed above, was "
-        "recommended, with preference for those that were measurably "
-        f"better than chance and within {SMALL_GAP} or one standard error (Breiman et al. 1984) "
-        f"of the highest AUC. That was {results[recommended].title}."
+        f"{first} was preferred, unless another had a lower Brier score at the "
+        f"{SIGNIFICANCE:.0%} level, in paired tests with Holm's adjustment, or alone did better "
+        f"than chance. That gave {results[recommended].title}."
     )
     if name != recommended:
         yield f"The author chose to report {results[name].title} instead."
@@ -278,4 +314,7 @@ def _choice(comparison: Comparison, name: str, recommended: str) -> Iterator[str
 
 
 def _fits_cox(comparison: Comparison) -> bool:
-    return any("cox" in comparison.recipe.learners_of(name) for name in comparison.results)
+    return any(
+        "cox" in comparison.recipe.learners_of(name, comparison.observed.time is not None)
+        for name in comparison.results
+    )

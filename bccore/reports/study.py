@@ -27,7 +27,7 @@ from bccore.store.recipes import RecipeFile
 from bccore.validation.comparison import Comparison
 from bccore.validation.crossfit import Fitter
 from bccore.validation.final import train_model
-from bccore.validation.leaderboard import Recommendation, recommend
+from bccore.validation.recommendation import Recommendation, recommend
 
 _PACKAGES = ("bccore", "numpy", "scipy", "pandas", "scikit-learn", "catboost", "plotly")
 _EXPLAINED_COLUMNS = 12
@@ -57,7 +57,7 @@ class StudyReport:
             Section("Summary", [*_summary(comparison, name, recommendation, tried)]),
             Section("Data", [*cohort.data_blocks(comparison)]),
             Section("Audit", [*cohort.audit_blocks(data, self.choices.roles)]),
-            Section("Methods", [*_methods(comparison, name, recommendation.model)]),
+            Section("Methods", [*_methods(comparison, name, recommendation.shown)]),
         ]
         yield Progress(0.15, "Drawing the results")
         divided = results.subgroup_tables(comparison, name, columns)
@@ -91,7 +91,7 @@ class StudyReport:
                 f"This comparison has no results for {name!r}.",
                 f"Choose from {', '.join(comparison.results)}.",
             )
-        return recommendation, name or recommendation.model
+        return recommendation, name or recommendation.shown
 
 
 def _summary(

@@ -21,7 +21,7 @@ from bccore.store.recipes import RecipeFile
 from bccore.validation.comparison import Comparison
 from bccore.validation.crossfit import Fitter, cross_fit
 from bccore.validation.final import train_model
-from bccore.validation.leaderboard import recommend
+from bccore.validation.recommendation import recommend
 
 T = TypeVar("T")
 
@@ -157,7 +157,7 @@ class Workspace:
             return self.model_name
         recommendation = self.remember(("recommend", comparison), lambda: recommend(comparison))
         assert recommendation is not None
-        return recommendation.model
+        return recommendation.shown
 
     def model(self, comparison: Comparison, name: str) -> Model:
         """One of a comparison's models, fitted on all rows."""

@@ -14,17 +14,25 @@ import numpy as np
 
 from bccore.data.columns import Column
 from bccore.data.outcome import Outcome
+from bccore.evaluation.censoring import FollowUp, Standardised
 from bccore.evaluation.statistic import Statistic
 from bccore.evaluation.thresholds import ThresholdRule
 from bccore.models.calibration import Calibration
+from bccore.models.hazards import Hazards
+from bccore.models.learners.base import Screened
 from bccore.models.learners.kernels import Kernel, Neighbours
-from bccore.models.learners.linear import Bayes, Linear, Spline
+from bccore.models.learners.linear import Bayes, Linear
 from bccore.models.learners.networks import BoostedNetwork, Network
 from bccore.models.learners.trees import SymmetricTrees, Trees
-from bccore.models.model import Model, Origin, Pipeline
+from bccore.models.model import Model, Origin
+from bccore.models.pipeline import Pipeline
 from bccore.models.profile import Gap, Profile
 from bccore.models.recipe import Recipe
-from bccore.preparation.columns import Indicators, Preparation
+from bccore.models.terms import Spline
+from bccore.models.uncertainty import Uncertainty
+from bccore.preparation.categories import Indicators, Rungs
+from bccore.preparation.columns import Preparation
+from bccore.preparation.imputation import Imputation, Margin
 from bccore.preparation.power import Power
 from bccore.preparation.schema import Schema
 from bccore.store import boosters
@@ -40,6 +48,14 @@ IN_MEMORY: dict[type[stored.Stored], type] = {
     stored.Trees: Trees,
     stored.SymmetricTrees: SymmetricTrees,
     stored.BoostedNetwork: BoostedNetwork,
+    stored.Hazards: Hazards,
+    stored.Screened: Screened,
+    stored.Rungs: Rungs,
+    stored.Margin: Margin,
+    stored.Imputation: Imputation,
+    stored.Uncertainty: Uncertainty,
+    stored.Standardised: Standardised,
+    stored.FollowUp: FollowUp,
     stored.Power: Power,
     stored.Indicators: Indicators,
     stored.Preparation: Preparation,
@@ -84,6 +100,7 @@ class _MemberFormat:
 
 _MEMBERS: dict[object, _MemberFormat] = {
     stored.FloatArray: _MemberFormat.array("<f8"),
+    stored.FloatArray | None: _MemberFormat.array("<f8"),
     stored.IntArray: _MemberFormat.array("<i8"),
     stored.BoolArray: _MemberFormat.array("|b1"),
     stored.XGBoostFile: _MemberFormat(
@@ -103,7 +120,7 @@ class Writer:
 
     def write(self, value: Any, form: object = None) -> Any:
         """As plain JSON. Only an array or a booster needs its stored `form` to be given."""
-        if member := _MEMBERS.get(form):
+        if value is not None and (member := _MEMBERS.get(form)):
             content = member.write(value)
             self.parts[name := f"{checksum(content)}.{member.extension}"] = content
             return name

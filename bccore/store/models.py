@@ -14,12 +14,13 @@ from bccore.arrays import Floats
 from bccore.cohorts import COHORTS
 from bccore.errors import BccoreError, Use
 from bccore.models.catalogue import CATALOGUE
+from bccore.models.course import course
 from bccore.models.model import Model
 from bccore.patients.scoring import score_rows, without_rare_names
 from bccore.store import schema as stored
 from bccore.store.codec import LaterRelease, Reader, Writer, checksum
+from bccore.store.migrations import FORMAT, migrated
 
-FORMAT = 1
 EXTENSION = "bccore"
 MANIFEST, TREE = "bccore-model.json", "model.json"
 MAX_BYTES = 1_000_000_000  # after unpacking
@@ -66,9 +67,9 @@ def load_model(source: Path | str | bytes) -> Model:
         else Path(source).expanduser().open("rb") as file
     ):
         try:
-            parts = _unpack(file)
+            number, parts = _unpack(file)
             tree, reader = msgspec.json.decode(parts[TREE]), Reader(parts)
-            model = _built(tree["model"], reader)
+            model = _built(migrated(tree["model"], number), reader)
             with np.errstate(all="ignore"):
                 risks, expected = _check_risks(model), reader.read(tree["check"], stored.FloatArray)
                 same = np.allclose(risks, expected, rtol=0, atol=TOLERANCE)
@@ -97,7 +98,8 @@ def _anonymous(model: Model) -> Model:
 
 def _check_risks(model: Model) -> Floats:
     """The synthetic rows' risks, from every pipeline in the model."""
-    return np.array([each.risk(model.background) for each in (model.pipeline, *model.replicas)])
+    pipelines = model.pipeline, *model.uncertainty.replicas
+    return np.array([each.risk(model.background) for each in pipelines])
 
 
 def _check_size(size: int, tree_size: int) -> None:
@@ -109,7 +111,8 @@ def _check_size(size: int, tree_size: int) -> None:
         )
 
 
-def _unpack(file: io.BufferedIOBase) -> dict[str, bytes]:
+def _unpack(file: io.BufferedIOBase) -> tuple[int, dict[str, bytes]]:
+    """The format's number, and the members."""
     foreign = BccoreError(
         "This is not a bccore model file.",
         "Choose a file saved on the Patient page or by bccore train.",
@@ -140,7 +143,7 @@ def _unpack(file: io.BufferedIOBase) -> dict[str, bytes]:
     for name, content in parts.items():
         if checksum(content) != (manifest["sha256"] if name == TREE else name.partition(".")[0]):
             raise ValueError(name)
-    return parts
+    return number, parts
 
 
 def _built(tree: Any, reader: Reader) -> Model:
@@ -152,7 +155,11 @@ def _built(tree: Any, reader: Reader) -> Model:
             "It may come from a later release: upgrade bccore to open it.",
         ) from None
     # What the check of its risks does not reach is tried here, and not first on a patient.
-    score_rows(model, model.profile.examples)
+    half_unknown = np.where(
+        np.arange(len(model.schema.columns)) % 2, np.nan, model.profile.examples
+    )
+    scored = score_rows(model, np.vstack([model.profile.examples, half_unknown]))
+    course(model, scored.x) if model.hazards else model.interval(scored.x)
     profile, width = model.profile, len(model.schema.columns)
     by_column = (profile.low, profile.high, profile.typical_low, profile.typical_high)
     if (

@@ -85,7 +85,33 @@ class BoostedNetwork(Stored, tag="boosted-network"):
     network: Network
 
 
-Scorer = Linear | Bayes | Kernel | Neighbours | Network | Trees | SymmetricTrees | BoostedNetwork
+class Hazards(Stored, tag="hazards"):
+    times: FloatArray
+    before_horizon: int
+    periods: IntArray
+    splines: tuple[Spline, ...]
+    coefficients: FloatArray
+    baseline: FloatArray
+    events: FloatArray
+    changing: IntArray
+
+
+OneScorer = (
+    Linear
+    | Hazards
+    | Bayes
+    | Kernel
+    | Neighbours
+    | Network
+    | Trees
+    | SymmetricTrees
+    | BoostedNetwork
+)
+
+
+class Screened(Stored, tag="screened"):
+    columns: IntArray
+    scorer: OneScorer
 
 
 class Power(Stored, tag="power"):
@@ -103,6 +129,24 @@ class Indicators(Stored, tag="indicators"):
     shares: FloatArray
 
 
+class Rungs(Stored, tag="rungs"):
+    column: int
+    codes: IntArray
+    shares: FloatArray
+
+
+class Margin(Stored, tag="margin"):
+    column: int
+    values: FloatArray
+    indicated: bool
+
+
+class Imputation(Stored, tag="imputation"):
+    margins: tuple[Margin, ...]
+    mean: FloatArray
+    precision: FloatArray
+
+
 class Preparation(Stored, tag="preparation"):
     numbers: IntArray
     low: FloatArray
@@ -113,11 +157,12 @@ class Preparation(Stored, tag="preparation"):
     centre: FloatArray
     scale: FloatArray
     distinct: IntArray
-    categories: tuple[Indicators, ...]
+    categories: tuple[Indicators | Rungs, ...]
+    imputation: Imputation | None = None
 
 
 class Calibration(Stored, tag="calibration"):
-    rule: Literal["single", "soft", "hard", "stack"]
+    rule: Literal["single", "average", "soft", "hard", "stack"]
     member_lines: FloatArray
     event_rate: float
     last_line: FloatArray
@@ -125,8 +170,29 @@ class Calibration(Stored, tag="calibration"):
 
 class Pipeline(Stored, tag="pipeline"):
     preparation: Preparation
-    scorers: tuple[Scorer, ...]
+    scorers: tuple[OneScorer | Screened, ...]
     calibration: Calibration
+
+
+class Uncertainty(Stored, tag="uncertainty"):
+    splines: tuple[Spline, ...]
+    root: FloatArray | None
+    by_risk: tuple[float, float, float]
+    replicas: tuple[Pipeline, ...]
+
+
+class Standardised(Stored, tag="standardised"):
+    columns: IntArray
+    codes: FloatArray
+    centres: FloatArray
+    scales: FloatArray
+
+
+class FollowUp(Stored, tag="follow-up"):
+    terms: Standardised
+    coefficients: FloatArray
+    cuts: FloatArray
+    chances: FloatArray
 
 
 class ThresholdRule(Stored, tag="threshold-rule"):
@@ -175,6 +241,7 @@ class Column(Stored, tag="column"):
     missing_codes: tuple[float, ...]
     codes: tuple[tuple[str, str], ...]
     bands: tuple[tuple[float, str], ...]
+    ordered: bool = False
 
 
 class Schema(Stored, tag="schema"):
@@ -236,9 +303,10 @@ class Model(Stored, tag="model"):
     outcome: Outcome
     origin: Origin
     pipeline: Pipeline
-    replicas: tuple[Pipeline, ...]
+    uncertainty: Uncertainty
     background: FloatArray
     threshold: float
     performance: dict[str, Statistic]
     profile: Profile
-    calibration_variance: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    hazards: Hazards | None
+    follow_up: FollowUp | None

@@ -12,6 +12,7 @@ HEADLINE = ("wdbc", "augmented", "svm", "accuracy")
 SPLITS = 20
 
 ORIGINAL = Recipe(
+    transform="none",
     models=("adaboost", "knn", "naive-bayes", "random-forest", "svm"),
     # A setting that is given here is not tuned.
     settings=(

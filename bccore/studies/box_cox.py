@@ -15,14 +15,14 @@ SPLITS, SEER_HEADLINE_SPLITS = 20, 10  # a split of SEER takes seconds
 
 _LAMBDAS = (0.0, 0.5, 1.0)
 SCENARIOS = {
-    "untransformed": ("Untransformed", Recipe()),
+    "untransformed": ("Untransformed", Recipe(transform="none")),
     "box-cox-mle": ("Box–Cox, λ by likelihood", Recipe(transform="box-cox")),
     **{
         f"box-cox-{lam:g}": (f"Box–Cox, λ = {lam:g}", Recipe(transform="box-cox", lam=lam))
         for lam in _LAMBDAS
     },
     "log1p": ("log(x+1)", Recipe(transform="log1p")),
-    "smote": ("SMOTE", Recipe(resample="smote")),
+    "smote": ("SMOTE", Recipe(transform="none", resample="smote")),
     **{
         f"box-cox-{lam:g}-all": (
             f"All columns, λ = {lam:g}",

@@ -17,7 +17,7 @@ HEADLINE = ("wdbc", "anova", "catboost-mlp", "accuracy")
 SPLITS = 100
 KEPT_FEATURES = 25  # as many as pass the paper's F test at the 5% level
 
-_ALL = Recipe(models=("mlp", "catboost-mlp"))
+_ALL = Recipe(models=("mlp", "catboost-mlp"), transform="none")
 RECIPES = {"all-features": _ALL, "anova": replace(_ALL, select="anova", features=KEPT_FEATURES)}
 EXPERIMENTS = tuple(
     Experiment(

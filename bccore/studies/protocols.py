@@ -14,7 +14,6 @@ from bccore.models.learners.networks import mlp_epochs
 from bccore.models.learners.trees import fit_adaboost, fit_catboost, fit_forest
 from bccore.models.recipe import Recipe
 from bccore.models.training import EncodedData, Trainer, candidates
-from bccore.preparation.resampling import smote
 from bccore.studies.experiments import Cohort, Figures, judge
 from bccore.studies.published import BOX_COX_METRICS
 
@@ -39,10 +38,10 @@ def box_cox(event: object, cohort: Cohort, recipe: Recipe, split: int) -> Figure
     )
     rows, outcomes = x[train], labels[train]
     if recipe.resample == "smote":
-        every_column, rng = np.ones(x.shape[1], dtype=bool), np.random.default_rng(split)
-        made, parents = smote(rows, outcomes, np.ones(len(rows)), every_column, rng)
-        # imbalanced-learn casts new rows back to the table's type, which here is integer.
-        rows, outcomes = np.vstack([rows, np.trunc(made)]), np.append(outcomes, outcomes[parents])
+        # imbalanced-learn gives new rows the table's type, and the paper's table is of integers.
+        table = rows.astype(int) if (rows % 1 == 0).all() else rows
+        smote = library("imblearn.over_sampling").SMOTE(random_state=split)
+        rows, outcomes = smote.fit_resample(table, outcomes)
 
     figures: Figures = {}
     for model, odds in _box_cox_scores(rows, outcomes, x[test], recipe.models).items():
@@ -112,7 +111,7 @@ def augmentation(cohort: Cohort, recipe: Recipe, split: int) -> Figures:
 
     nearest = squared_distances(test * scale, rows.z * scale).argsort(axis=1)[:, :100]
     votes = rows.labels[nearest].cumsum(axis=1) / np.arange(1, 101)
-    bayes = library("sklearn.naive_bayes").GaussianNB().fit(rows.z, rows.labels)
+    bayes = library("sklearn.naive_bayes").GaussianNB().fit(rows.z, rows.labels > 0)
     calls = {
         "adaboost": fit_adaboost(rows, **_settings(recipe, "adaboost")).score(test) > 0,
         "knn": luckiest(votes.T > 0.5),
@@ -131,7 +130,7 @@ def _svm_grid_calls(rows: Training, test: Floats) -> Iterable[Bools]:
             gamma = setting["gamma"]
             kernel, test_kernel = np.exp(-gamma * within), np.exp(-gamma * between)
         svm = library("sklearn.svm").SVC(C=setting["cost"], kernel="precomputed")
-        yield svm.fit(kernel, rows.labels).predict(test_kernel)
+        yield svm.fit(kernel, rows.labels > 0).predict(test_kernel)
 
 
 def catboost_mlp(cohort: Cohort, recipe: Recipe, split: int) -> Figures:

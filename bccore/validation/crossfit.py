@@ -16,16 +16,19 @@ from bccore.compute.workers import Threads, Workers
 from bccore.data.dataset import Dataset
 from bccore.data.splits import Split
 from bccore.errors import BccoreError
-from bccore.models.calibration import Rule, fit_calibration
+from bccore.evaluation.censoring import Judged
+from bccore.models.calibration import Calibration, Rule, fit_calibration
 from bccore.models.catalogue import CATALOGUE, LEARNERS
 from bccore.models.recipe import Recipe
 from bccore.models.training import EncodedData, Fit, Trainer
 from bccore.validation import folds
-from bccore.validation.comparison import Comparison, FoldPlan, Result
+from bccore.validation.comparison import Comparison, Result
+from bccore.validation.plan import FoldPlan
 
 CACHE_BYTES = 1_000_000_000
 CELLS_AT_ONCE = 60_000_000
 Fits = dict[Split, Fit]
+_RULES: dict[str, Rule] = {"average": "average", "voting": "soft", "stacking": "stack"}
 
 
 @dataclass(eq=False)
@@ -80,10 +83,13 @@ def cross_fit(
     data = without_split_column(data, recipe)
     recipe = recipe.resolved(data)
     encoded = encoded or EncodedData.of(data)
-    design = FoldPlan(plan_folds(data, recipe), data.observed)
+    predictors = EncodedData.of(data) if encoded.derive else encoded
+    design = FoldPlan.of(plan_folds(data, recipe), predictors, pooled=recipe.split_by is not None)
     outer = [fold.outer for fold in design.folds]
     inner = list(dict.fromkeys(split for fold in design.folds for split in fold.inner))
-    needs = {name: recipe.learners_of(name) for name in recipe.models}
+    needs = {
+        name: recipe.learners_of(name, data.observed.time is not None) for name in recipe.models
+    }
     learners = [name for name in LEARNERS if any(name in each for each in needs.values())]
 
     comparison = Comparison(data, recipe, design)
@@ -128,10 +134,18 @@ def without_split_column(data: Dataset, recipe: Recipe) -> Dataset:
     return replace(data, columns=tuple(excluded if c is column else c for c in data.columns))
 
 
-def rule_of(model: str, recipe: Recipe) -> Rule:
-    if model == "voting":
-        return "hard" if recipe.settings_of(model)["hard"] else "soft"
-    return "stack" if model == "stacking" else "single"
+def calibrate(model: str, recipe: Recipe, scores: Floats, some: Judged) -> Calibration:
+    """From held-out scores, with a column for each member, of the rows that can be judged."""
+    rule: Rule = "hard" if recipe.settings_of(model).get("hard") else _RULES.get(model, "single")
+    # Synthetic rows, selected columns and settings by hand can each put a model's risks far out.
+    learners = recipe.learners_of(model, some.observed.time is not None)
+    trusted = (
+        CATALOGUE[model].gives_risks
+        and recipe.resample == "none"
+        and (recipe.narrows or not recipe.selects)
+        and all(owner not in learners or name == "splines" for owner, name, _ in recipe.settings)
+    )
+    return fit_calibration(rule, scores[some.rows], some.observed, trusted)
 
 
 def held_out_scores(members: Sequence[Fits], splits: Sequence[Split], rows: int) -> Floats:
@@ -155,7 +169,7 @@ def _with_model(
     comparison: Comparison, name: str, fits: dict[str, Fits], failed: dict[str, str]
 ) -> Comparison:
     recipe, design = comparison.recipe, comparison.design
-    learners = recipe.learners_of(name)
+    learners = recipe.learners_of(name, comparison.observed.time is not None)
     for learner in learners:
         if learner in failed:
             member = "" if learner == name else f"Its member {CATALOGUE[learner].title} failed. "
@@ -166,16 +180,16 @@ def _with_model(
     risks, inner_risks = [], []
     for fold, training in zip(design.folds, design.training, strict=True):
         inner = held_out_scores(members, fold.inner, len(comparison.data))[fold.outer.train]
-        calibration = fit_calibration(rule_of(name, recipe), inner, training)
+        calibration = calibrate(name, recipe, inner, training)
         inner_risks.append(calibration.risk(inner))
-        risks.append(calibration.risk(np.column_stack([m[fold.outer].scores for m in members])))
+        risks.append(_risks(calibration, [member[fold.outer] for member in members]))
 
     outer = [members[0][fold.outer] for fold in design.folds]
     limit, note = CATALOGUE[name].approximation or (np.inf, "")
     result = Result(
         name,
         design,
-        design.gather(risks),
+        design.gather(risks, design.scored),
         tuple(inner_risks),
         recipe.threshold,
         tunings=tuple(fit.tuning for fit in outer if fit.tuning and name in LEARNERS),
@@ -187,12 +201,22 @@ def _with_model(
         comparison,
         results={each: results[each] for each in recipe.models if each in results},
         selections=tuple(fit.selection for fit in outer if fit.selection),
+        hazards=tuple((fit.preparation, fit.hazards) for fit in outer if fit.hazards),
     )
 
 
-def _attempt(trainer: Trainer, learner: str, keep_scorer: bool) -> Fit | str:
+def _risks(calibration: Calibration, members: Sequence[Fit]) -> Floats:
+    """As a `Pipeline` gives them: an incomplete row's is the mean over the draws."""
+    risks = calibration.risk(np.column_stack([fit.scores for fit in members]))
+    for blocks in zip(*(fit.drawn for fit in members), strict=True):
+        rows, scores = blocks[0][0], np.column_stack([each.ravel() for _, each in blocks])
+        risks[rows] = calibration.risk(scores).reshape(-1, len(rows)).mean(axis=0)
+    return risks
+
+
+def _attempt(trainer: Trainer, learner: str, outer: bool) -> Fit | str:
     try:
-        return trainer.fit(learner, keep_scorer)
+        return trainer.fit(learner, outer)
     except BccoreError as error:
         return str(error)
     except Exception as error:  # a library's message may quote patients' values
@@ -203,4 +227,5 @@ def _size(fit: Fit) -> int:
     """Roughly, in bytes."""
     selection = 16 * len(fit.selection.columns) if fit.selection else 0
     scorer = 0 if fit.scorer is None else 1_000_000
-    return fit.scores.nbytes + selection + scorer + 10_000
+    drawn = sum(scores.nbytes for _, scores in fit.drawn)
+    return fit.scores.nbytes + drawn + selection + scorer + 10_000

@@ -8,7 +8,6 @@ import pandas as pd
 from scipy.special import expit
 
 from bccore.arrays import Bools, Floats, sample_rows
-from bccore.data.observed import Observed
 from bccore.data.splits import Split, deal, plain_splits
 from bccore.errors import BccoreError
 from bccore.evaluation.metrics import measure
@@ -75,7 +74,7 @@ def learning_curve(
     points: list[LearningPoint] = []
     for tenths in TENTHS:
         splits = [Split(split.train[tenth[split.train] < tenths], split.scored) for split in full]
-        if tenths < 10 and min(_rarer(observed.take(split.train)) for split in splits) < 5:
+        if tenths < 10 and min(observed.take(split.train).smaller_class for split in splits) < 5:
             continue
         aucs = [
             measure(observed.take(split.scored), expit(_fitted(fit).scores / 10), 0.5)["auc"]
@@ -146,10 +145,6 @@ def _fitted(fit: Fit | str) -> Fit:
     if isinstance(fit, str):
         raise BccoreError(f"The model could not be fitted. {fit}")
     return fit
-
-
-def _rarer(observed: Observed) -> int:
-    return int(min(observed.labels.sum(), (observed.known & ~observed.labels).sum()))
 
 
 def _mean(aucs: list[Statistic]) -> Statistic:

@@ -24,7 +24,13 @@ def tuning_seconds(data: Dataset, recipe: Recipe, fitter: Fitter) -> float:
     train, scored = (
         rows[sample_rows(len(rows), TIMED_ROWS)] for rows in (first.train, first.scored)
     )
-    learners = list(dict.fromkeys(n for model in recipe.models for n in recipe.learners_of(model)))
+    learners = list(
+        dict.fromkeys(
+            n
+            for model in recipe.models
+            for n in recipe.learners_of(model, data.observed.time is not None)
+        )
+    )
     # The faster of two, since a model's first fit also pays for importing its library.
     twice = [Split(train, scored), Split(train, scored[::-1])]
     fastest: dict[str, float] = {}

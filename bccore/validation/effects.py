@@ -1,22 +1,25 @@
 """Odds ratios and hazard ratios, in the units of the user's table."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit, ndtri
 
 from bccore.arrays import Floats
+from bccore.data.outcome import PER_YEAR, Outcome
 from bccore.data.splits import Split
 from bccore.errors import BccoreError
-from bccore.evaluation import regression
+from bccore.evaluation.influence import Z
+from bccore.evaluation.regression import cox_likelihood, maximise
 from bccore.evaluation.statistic import Statistic
-from bccore.models.learners.linear import fit_splines, spline_penalties, with_splines
+from bccore.models.hazards import COLUMN_PENALTY, period_rows
+from bccore.models.learners.base import Training
+from bccore.models.terms import WIDE, Terms, choose_terms, with_splines
 from bccore.models.training import EncodedData, Trainer
+from bccore.models.uncertainty import fit_posterior
 from bccore.preparation.columns import Preparation
 from bccore.validation.comparison import Comparison
 
-MOST_TERMS = 300
 RATIO_NAMES = {"logistic": "Odds ratio", "cox": "Hazard ratio"}
 
 
@@ -25,64 +28,104 @@ class Effect:
     column: str  # its title
     contrast: str  # such as "per 10 years" or "T2 against T1"
     ratio: Statistic
+    period: tuple[float, float] | None = None  # of follow-up, where hazards are not proportional
+
+
+@dataclass(frozen=True, eq=False)
+class _Fitted:
+    terms: Terms
+    coefficients: Floats
+    covariance: Floats
+
+    def ratio(self, pair: Floats) -> Statistic:
+        """Between two prepared rows."""
+        between = np.diff(with_splines(pair, self.terms.splines), axis=0)[0]
+        change = between @ self.terms.restored(np.eye(len(self.coefficients)))
+        reach = Z * np.sqrt(change @ self.covariance @ change)
+        return Statistic(
+            *np.exp(change @ self.coefficients + np.array([0, -reach, reach])).tolist()
+        )
 
 
 def effects(comparison: Comparison, name: str) -> list[Effect]:
     """Each column's ratio with the others held fixed, from the model fitted on all real rows.
 
-    The fit has the recipe's transform, splines and ridge penalty. A curved effect is given from
-    the lower quartile to the upper. Wald intervals use the penalised information; for logistic
-    regression with censoring weights or repeated patients, its sandwich form. The Cox model
-    takes one row of each patient. Intervals ignore any feature selection.
+    The fit has the recipe's transform, splines and penalty. A curved effect is given from the
+    lower quartile to the upper. A hazard ratio that changes with time is given for each period.
+    The Cox model takes one row of each patient. Intervals ignore any feature selection.
     """
-    data, recipe = comparison.data, comparison.recipe
-    encoded, rows = EncodedData.of(data), np.arange(len(data))
-    preparation, _ = Trainer(encoded, Split(rows, rows[:0]), recipe).learned()
-    z, settings = preparation.apply(encoded.x), recipe.settings_of(name)
-    if z.shape[1] > MOST_TERMS:
-        raise BccoreError(f"Ratios are given for at most {MOST_TERMS} terms.", "Select features.")
-    splines = fit_splines(z, np.flatnonzero(preparation.continuous)) if settings["splines"] else ()
-    penalties = np.append(np.full(z.shape[1], settings["penalty"]), spline_penalties(splines))
+    encoded, rows = EncodedData.of(comparison.data), np.arange(len(comparison.data))
+    trainer = Trainer(encoded, Split(rows, rows[:0]), replace(comparison.recipe, resample="none"))
+    preparation, settings = trainer.learned()[0], comparison.recipe.settings_of(name)
+    if len(preparation.sources) > WIDE:
+        raise BccoreError(f"Ratios are given for at most {WIDE} terms.", "Select features.")
+    if not len(preparation.sources):
+        return []
+    training, penalty, splines = (
+        trainer.prepared()[0],
+        settings["penalty"],
+        bool(settings["splines"]),
+    )
     fit = _logistic if name == "logistic" else _cox
-    coefficients, covariance = fit(with_splines(z, splines), encoded, penalties)
+    whole, by_period = fit(training, penalty, splines)
+    changing = (
+        preparation.sources[training.hazards.changing] if training.hazards and by_period else ()
+    )
 
     curved = {*preparation.numbers[preparation.powered]}
-    curved |= {preparation.sources[spline.column] for spline in splines}
+    curved |= {preparation.sources[spline.column] for spline in whole.terms.splines}
     curved |= {*preparation.numbers[np.isfinite(preparation.low)]}
-    found = []
+    found, outcome = [], comparison.data.outcome
     for at, contrast, values in _contrasts(encoded, preparation, curved):
         pair = np.full((2, encoded.x.shape[1]), np.nan)
         pair[:, at] = values
-        change = np.diff(with_splines(preparation.apply(pair), splines), axis=0)[0]
-        reach = ndtri(0.975) * np.sqrt(change @ covariance @ change)
-        ratio = np.exp(change @ coefficients + np.array([0, -reach, reach]))
-        found.append(Effect(encoded.schema.columns[at].title, contrast, Statistic(*ratio.tolist())))
+        title, z = encoded.schema.columns[at].title, preparation.apply_by_column(pair)
+        if at in changing:
+            found += [
+                Effect(title, f"{contrast}, {period_phrase(span, outcome)}", each.ratio(z), span)
+                for span, each in by_period.items()
+            ]
+        else:
+            found.append(Effect(title, contrast, whole.ratio(z)))
     return found
 
 
-def _logistic(design: Floats, encoded: EncodedData, penalties: Floats) -> tuple[Floats, Floats]:
-    observed, design = encoded.observed, np.column_stack([design, np.ones(len(design))])
-    labels, penalties = observed.labels.astype(float), np.append(penalties, 0)
-    fit = regression.fit_logistic(design, labels, observed.weights, penalties)
-    covariance = fit.covariance
-    if observed.time is not None or observed.groups is not None:
-        scores = design * (observed.weights * (labels - expit(design @ fit.coefficients)))[:, None]
-        if observed.groups is not None:
-            patient = np.unique(observed.groups, return_inverse=True)[1]
-            scores = np.column_stack([np.bincount(patient, column) for column in scores.T])
-        covariance = covariance @ (scores.T @ scores + np.diag(penalties)) @ covariance
-    return fit.coefficients[:-1], covariance[:-1, :-1]
+def period_phrase(span: tuple[float, float], outcome: Outcome) -> str:
+    """Such as "years 2 to 5", "years 10 onwards" or "days 0 to 12"."""
+    unit, scale = outcome.time_unit or "time", 1.0
+    if unit in PER_YEAR and (outcome.horizon or 0) >= PER_YEAR[unit]:
+        unit, scale = "years", PER_YEAR[unit]
+    start, end = (f"{round(each / scale, 2):g}" for each in span)
+    return f"{unit} {start} to {end}" if span[1] < np.inf else f"{unit} {start} onwards"
 
 
-def _cox(design: Floats, encoded: EncodedData, penalties: Floats) -> tuple[Floats, Floats]:
-    observed = encoded.observed
+_Fits = tuple[_Fitted, dict[tuple[float, float], _Fitted]]
+
+
+def _logistic(rows: Training, penalty: float, splines: bool) -> _Fits:
+    fit = fit_posterior(rows.z, rows.continuous, rows.labels, rows.observed, penalty, splines)
+    return _Fitted(fit.terms, fit.coefficients[:-1], fit.covariance[:-1, :-1]), {}
+
+
+def _cox(rows: Training, penalty: float, splines: bool) -> _Fits:
+    z, observed = rows.z, rows.observed
     if observed.groups is not None:
         first = np.unique(observed.groups, return_index=True)[1]
-        design, observed = design[first], observed.take(first)
-    if observed.time is None:
+        z, observed = z[first], observed.take(first)
+    if observed.time is None or rows.hazards is None:
         raise BccoreError("Hazard ratios need a follow-up time.")
-    fit = regression.fit_cox(design, observed.time, observed.event, penalty=penalties)
-    return fit.coefficients, fit.covariance
+    terms = choose_terms(z, rows.continuous, observed.completed, penalty, splines)
+    x = terms.matrix
+    fit, penalties = terms.fit(cox_likelihood(x, observed.time, observed.event), intercept=False)
+    # An effect that changes sign averages out, and must not be shrunk as if there were none.
+    free = np.flatnonzero(np.isin(terms.own, rows.hazards.changing))
+    penalties[free] = COLUMN_PENALTY * x[:, free].var(axis=0)
+    by_period = {}
+    for start, end in rows.hazards.spans if len(free) else ():
+        at_risk, until, event = period_rows(observed.time, observed.event, start or -np.inf, end)
+        own = maximise(cox_likelihood(x[at_risk], until, event), x[at_risk], penalties)
+        by_period[start, end] = _Fitted(terms, own.coefficients, own.covariance)
+    return _Fitted(terms, fit.coefficients, fit.covariance), by_period
 
 
 def _contrasts(
@@ -96,8 +139,9 @@ def _contrasts(
         unit = f" {column.unit}" if column.unit else ""
         if levels:
             counts = np.bincount(values.astype(int))
-            usual = int(counts.argmax())
-            for code in indicators.get(at, np.flatnonzero(counts)):
+            codes = indicators.get(at, np.flatnonzero(counts))
+            usual = int(counts[: codes[0] if column.ordered and codes[0] else None].argmax())
+            for code in codes:
                 if code != usual:
                     yield at, f"{levels[code]} against {levels[usual]}", (usual, code)
             continue

@@ -5,21 +5,23 @@ from dataclasses import replace
 
 import numpy as np
 
+from bccore.compute.libraries import one_blas_thread
 from bccore.data.splits import Split, plain_splits
 from bccore.errors import BccoreError
-from bccore.evaluation.calibration import line_covariance
-from bccore.evaluation.influence import Sampling
+from bccore.evaluation.censoring import judged
 from bccore.models.background import synthetic_background
-from bccore.models.calibration import Calibration, fit_calibration
 from bccore.models.catalogue import CATALOGUE
-from bccore.models.model import Model, Origin, Pipeline, rows_digest
+from bccore.models.learners.base import Training
+from bccore.models.model import Model, Origin, rows_digest
+from bccore.models.pipeline import Pipeline
 from bccore.models.profile import fit_profile
 from bccore.models.recipe import Recipe
 from bccore.models.training import EncodedData, Trainer
+from bccore.models.uncertainty import fit_uncertainty
 from bccore.validation.comparison import Comparison
-from bccore.validation.crossfit import Fits, Fitter, held_out_scores, rule_of
+from bccore.validation.crossfit import Fits, Fitter, calibrate, held_out_scores
 
-LEAST_REPLICAS = 5
+LEAST_FOLDS = 5
 
 
 def train_model(comparison: Comparison, name: str, fitter: Fitter | None = None) -> Model:
@@ -27,58 +29,71 @@ def train_model(comparison: Comparison, name: str, fitter: Fitter | None = None)
     if name not in comparison.results:
         reason = comparison.failures.get(name, "It is not in this comparison.")
         raise BccoreError(f"{CATALOGUE[name].title} cannot be trained. {reason}")
-    data, recipe, fitter = comparison.data, comparison.recipe, fitter or Fitter()
-    encoded, rows = EncodedData.of(data), np.arange(len(data))
-    splits = plain_splits(data.observed, rows, max(recipe.folds, LEAST_REPLICAS), recipe.seed)
-    whole = Split(rows, rows[:0])
+    data, recipe = comparison.data, comparison.recipe
+    encoded, pipeline, rows = fit_pipeline(EncodedData.of(data), recipe, name, fitter or Fitter())
+    x, schema, observed = encoded.x, encoded.schema, data.observed
+    labels = rows.hazards.complete(rows.real_z, observed) if rows.hazards else observed.labels
+    background = synthetic_background(
+        x, schema.categorical, pipeline.risk, labels.mean(), recipe.seed
+    )
+    metrics = comparison.results[name].metrics()
+    return Model(
+        name=name,
+        recipe=replace(recipe, models=(name,)),
+        schema=schema,
+        outcome=data.outcome,
+        origin=Origin(
+            name=data.name,
+            population=data.population,
+            rows=len(data),
+            events=int(observed.labels.sum()),
+            event_rate=float(labels.mean()),
+            fingerprint=rows_digest(x, observed),
+        ),
+        pipeline=pipeline,
+        uncertainty=fit_uncertainty(pipeline, rows),
+        background=background,
+        threshold=metrics.threshold,
+        performance={metric: metrics[metric] for metric in metrics.names},
+        profile=fit_profile(x, schema, background, pipeline.risk),
+        hazards=rows.hazards,
+        follow_up=judged(x, schema.categorical, observed).follow_up,
+    )
+
+
+def fit_pipeline(
+    encoded: EncodedData, recipe: Recipe, name: str, fitter: Fitter
+) -> tuple[EncodedData, Pipeline, Training]:
+    """On all rows. With it come the columns that it kept, and the rows as it learned from them."""
+    everyone = np.arange(len(encoded.x))
+    splits = plain_splits(encoded.observed, everyone, max(recipe.folds, LEAST_FOLDS), recipe.seed)
+    whole = Split(everyone, everyone[:0])
 
     # Calibration learns from fits that did not see the rows they score, selection included.
-    members = _fit(fitter, encoded, recipe, name, splits if recipe.selects else (*splits, whole))
-    scores = held_out_scores(members, splits, len(data))
-    calibration = fit_calibration(rule_of(name, recipe), scores, data.observed)
+    scores = held_out_scores(_fit(fitter, encoded, recipe, name, splits), splits, len(everyone))
+    some = judged(encoded.x, encoded.schema.categorical, encoded.observed)
+    calibration = calibrate(name, recipe, scores, some)
 
-    if recipe.selects and (selection := Trainer(encoded, whole, recipe).learned()[1]):
-        kept = selection.kept
+    trainer = Trainer(encoded, whole, recipe)
+    if recipe.selects and (selection := trainer.learned()[1]):
+        kept, recipe = selection.kept, replace(recipe, select="auto" if recipe.narrows else "none")
         key = f"{encoded.key} {kept.tolist()}"
-        encoded = EncodedData(key, encoded.schema.take(kept), encoded.x[:, kept], data.observed)
-        members = _fit(fitter, encoded, replace(recipe, select="none"), name, (*splits, whole))
-
-    pipeline, *replicas = (_pipeline(members, split, calibration) for split in (whole, *splits))
-    metrics, observed = comparison.results[name].metrics(), data.observed
-    background = synthetic_background(
-        encoded.x, encoded.schema.categorical, pipeline.risk, observed.event_rate, recipe.seed
-    )
-    line = line_covariance(Sampling(observed), calibration.risk(scores)).tolist()
-    return Model(
-        name,
-        replace(recipe, models=(name,)),
-        encoded.schema,
-        data.outcome,
-        Origin(
-            *(data.name, data.population, len(data), int(observed.labels.sum())),
-            *(observed.event_rate, rows_digest(encoded.x, observed)),
-        ),
-        pipeline,
-        tuple(replicas),
-        background,
-        metrics.threshold,
-        {metric: metrics[metric] for metric in metrics.names},
-        fit_profile(encoded.x, encoded.schema, background, pipeline.risk),
-        (line[1][1], 2 * line[0][1], line[0][0]),
-    )
+        encoded = EncodedData(key, encoded.schema.take(kept), encoded.x[:, kept], encoded.observed)
+        trainer = Trainer(encoded, whole, recipe)
+    learners = recipe.learners_of(name, encoded.observed.time is not None)
+    with one_blas_thread:
+        scorers = tuple(scorer for each in learners if (scorer := trainer.fit(each).scorer))
+        return encoded, Pipeline(trainer.learned()[0], scorers, calibration), trainer.prepared()[0]
 
 
 def _fit(
     fitter: Fitter, encoded: EncodedData, recipe: Recipe, name: str, splits: Sequence[Split]
 ) -> list[Fits]:
-    fits: dict[str, Fits] = {learner: {} for learner in recipe.learners_of(name)}
+    fits: dict[str, Fits] = {
+        learner: {} for learner in recipe.learners_of(name, encoded.observed.time is not None)
+    }
     for learner, split, fit in fitter.fit(encoded, recipe, list(fits), splits):
         if isinstance(fit, str):
             raise BccoreError(f"{CATALOGUE[learner].title} cannot be trained. {fit}")
         fits[learner][split] = fit
     return list(fits.values())
-
-
-def _pipeline(members: list[Fits], split: Split, calibration: Calibration) -> Pipeline:
-    scorers = tuple(scorer for fits in members if (scorer := fits[split].scorer))
-    return Pipeline(members[0][split].preparation, scorers, calibration)

@@ -1,29 +1,23 @@
-"""Which model to use, and whether two runs really differ."""
+"""The models of a run side by side, and whether two runs really differ."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from bccore.evaluation.censoring import LEAST_CHANCE
 from bccore.evaluation.metrics import METRICS, Metrics, measure
 from bccore.evaluation.paired import Paired, holm
 from bccore.evaluation.statistic import Statistic
 from bccore.evaluation.wording import UNDEFINED, show
 from bccore.models.catalogue import CATALOGUE
+from bccore.phrases import joined
 from bccore.validation.comparison import Comparison
 
 COLUMNS = ("auc", "brier", "sensitivity", "specificity", "accuracy", "f1", "mcc", "dor")
 BASELINE = "No skill"
 SIGNIFICANCE = 0.05
-SMALL_GAP = 0.02  # in AUC: not worth a more complex model unless a test finds it
-
-
-@dataclass(frozen=True)
-class Recommendation:
-    model: str
-    best: str  # the highest AUC
-    sentence: str
 
 
 @dataclass(frozen=True)
@@ -37,100 +31,9 @@ class RunDifference:
 
 
 def ranked(comparison: Comparison) -> list[str]:
-    """By AUC, best first. Of equals, the simpler comes first."""
+    """By Brier score, best first. Of equals, the simpler comes first."""
     results = comparison.results
-    return sorted(results, key=lambda name: -(results[name].metrics()["auc"].estimate or 0))
-
-
-def recommend(comparison: Comparison) -> Recommendation | None:
-    """The simplest model whose AUC is not measurably below the best, by paired, adjusted tests.
-
-    On a small table those tests miss large gaps, so its AUC must also lie within one standard
-    error of the best (Breiman et al. 1984), or within SMALL_GAP. Where any model that passes the
-    tests beats chance, so must this one.
-    """
-    results = comparison.results
-    if not results:
-        return None
-    order = ranked(comparison)
-    best = order[0]
-    pairs = {n: Paired(results[best].metrics(), results[n].metrics()) for n in results if n != best}
-    adjusted = dict(zip(pairs, holm([pair.p for pair in pairs.values()]), strict=True))
-    aucs = {name: result.metrics()["auc"] for name, result in results.items()}
-    passed = [name for name in results if name == best or (adjusted[name] or 0) >= SIGNIFICANCE]
-    outdone = _outdone(passed, aucs)
-    adequate = [name for name in passed if name not in outdone]
-    skilled = [name for name in adequate if _beats_chance(aucs[name])]
-    close = (name for name in skilled if name == best or _is_close(pairs[name]))
-    model = next(close, min(skilled, key=order.index)) if skilled else adequate[0]
-
-    title, auc, top = results[model].title, aucs[model], aucs[best]
-    if not skilled:
-        sentence = (
-            f"No model is measurably better than chance: the best AUC is {show(top, 'auc')}. "
-            f"{title} is the simplest that does about as well, but none should be relied on."
-        )
-    elif len(results) == 1:
-        sentence = f"{title} has an AUC of {show(auc, 'auc')}."
-    elif model != skilled[0]:
-        sentence = (
-            f"Use {title}: with an AUC of {show(auc, 'auc')}, it is the simplest model that is "
-            f"close to the best and not measurably worse. {results[skilled[0]].title} is simpler, "
-            f"but trails the best by {show(pairs[skilled[0]].auc_difference, 'auc')}: too much to "
-            "ignore, though it could be chance."
-        )
-    elif model != adequate[0]:
-        sentence = (
-            f"Use {title}: with an AUC of {show(auc, 'auc')}, it is the simplest model that is "
-            "measurably better than chance and not measurably worse than any other."
-        )
-    elif model == best:
-        simplest = next(iter(results)) == best
-        sentence = f"Use {title}: it has the highest AUC, {show(auc, 'auc')}, and " + (
-            "is also the simplest model." if simplest else "each simpler model is measurably worse."
-        )
-    else:
-        sentence = (
-            f"Use {title}: with an AUC of {show(auc, 'auc')}, it is the simplest model that is "
-            f"not measurably worse than the best, {results[best].title}. The gap is "
-            f"{show(pairs[model].auc_difference, 'auc')}."
-        )
-        if (pairs[model].auc_difference.lower or 0) > 0:
-            sentence += (
-                f" Luck could give the best of {len(results)} models that lead, but it may be "
-                f"real: consider {results[best].title} too."
-            )
-    if outdone and passed.index(outdone[0]) < passed.index(model):
-        sentence += (
-            f" {results[outdone[0]].title} is passed over: it does little or no better than a "
-            "simpler model that is measurably worse."
-        )
-    return Recommendation(model, best, sentence)
-
-
-def _outdone(passed: list[str], aucs: Mapping[str, Statistic]) -> list[str]:
-    """Those nearer to a simpler model that failed than to the best. Being unlike the best, they
-    pass only because their test has less power.
-    """
-    values = {name: auc.estimate or 0 for name, auc in aucs.items()}
-    top, least, outdone = max(values.values()), 0.0, []
-    for name, value in values.items():
-        if name not in passed:
-            least = max(least, (value + top) / 2)
-        elif value < least:
-            outdone.append(name)
-    return outdone
-
-
-def _is_close(pair: Paired) -> bool:
-    """The standard error is that of the first AUC, with its risks taken as fixed."""
-    first = pair.a.estimate("auc")
-    gap = first.value - pair.b.estimate("auc").value
-    return gap <= max(pair.a.sampling.error(first), SMALL_GAP)
-
-
-def _beats_chance(auc: Statistic) -> bool:
-    return auc.estimate == 1 or (auc.lower or 0) > 0.5
+    return sorted(results, key=lambda name: results[name].metrics()["brier"].estimate or 0)
 
 
 def baseline(comparison: Comparison) -> Metrics:
@@ -170,27 +73,48 @@ def approximations(comparison: Comparison) -> list[str]:
     return [f"{r.title} is approximated at this size: {r.note}." for r in results if r.note]
 
 
+def extrapolation(comparison: Comparison) -> list[str]:
+    """Who is not judged, and why."""
+    if not (count := comparison.design.extrapolated):
+        return []
+    follow_up, data = comparison.design.judged.follow_up, comparison.data
+    assert follow_up is not None
+    columns = dict.fromkeys(data.predictors[at].title for at in follow_up.terms.columns)
+    return [
+        f"Going by {joined(columns)}, {count:,} of the {len(data):,} patients had less than a "
+        f"{LEAST_CHANCE:.0%} chance of being followed to the horizon. Models learn from them and "
+        "give them a risk, but it is an extrapolation: every figure here is for the others."
+    ]
+
+
 def notes(comparison: Comparison) -> list[str]:
-    return [*failures(comparison), *approximations(comparison)]
+    return [*failures(comparison), *extrapolation(comparison), *approximations(comparison)]
 
 
 def can_pair(a: Comparison, b: Comparison) -> bool:
     """Whether both runs scored the same patients on the same outcome."""
     return (
         (a.data.name, a.data.outcome) == (b.data.name, b.data.outcome)
-        and np.array_equal(a.design.rows, b.design.rows)
-        and np.array_equal(a.observed.labels, b.observed.labels)
-        and np.array_equal(a.observed.weights, b.observed.weights)
+        and np.array_equal(a.design.scored, b.design.scored)
+        and np.array_equal(a.data.observed.labels, b.data.observed.labels)
+        and np.array_equal(a.data.observed.weights, b.data.observed.weights)
     )
+
+
+def pair_across(a: Comparison, b: Comparison, name: str) -> Paired:
+    """One model in two runs, judged alike: as the run with more predictors judges it."""
+    plan = max(a, b, key=lambda run: len(run.data.predictors)).design
+    first, second = (run.results[name].judged_as(plan).metrics() for run in (a, b))
+    return Paired(first, second)
 
 
 def run_differences(reference: Comparison, others: Sequence[Comparison]) -> list[RunDifference]:
     """Paired differences for each model in common with the reference, in the runs that pair."""
     pairs = {
-        (run, name): Paired(result.metrics(), reference.results[name].metrics())
+        (run, name): pair_across(other, reference, name)
         for run, other in enumerate(others)
         if can_pair(reference, other)
-        for name, result in other.results.items()
+        for name in other.results
         if name in reference.results
     }
     adjusted = holm([pair.p for pair in pairs.values()])

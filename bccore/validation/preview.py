@@ -14,7 +14,14 @@ from bccore.evaluation.statistic import Statistic
 from bccore.models.recipe import Recipe
 from bccore.models.training import EncodedData, Trainer
 from bccore.preparation.columns import CONTINUOUS_FROM_VALUES, fit_preparation
-from bccore.preparation.power import LAMBDA_LIMIT, LIKELIHOOD_ROWS, Likelihood, Transform, fit_power
+from bccore.preparation.power import (
+    LAMBDA_LIMIT,
+    LIKELIHOOD_ROWS,
+    Likelihood,
+    Transform,
+    fit_power,
+    skewness,
+)
 from bccore.preparation.schema import Schema
 from bccore.validation.comparison import Comparison
 
@@ -69,19 +76,12 @@ def continuous_values(data: Dataset) -> tuple[tuple[Column, ...], Floats]:
 
 
 def shapes(columns: tuple[Column, ...], x: Floats, recipe: Recipe) -> Shapes:
-    preparation = fit_preparation(x, Schema(columns, ((),) * len(columns)), recipe)
+    preparation = fit_preparation(x, Schema(columns, ((),) * len(columns)), recipe, impute=False)
     lambdas, shifts = np.full((2, len(columns)), np.nan)
     lambdas[preparation.powered] = preparation.power.lambdas
     shifts[preparation.powered] = preparation.power.shift - (recipe.transform != "box-cox")
     after = np.where(np.isnan(x), np.nan, preparation.apply(x))
     return Shapes(columns, x, after, lambdas, np.where(shifts > 0, shifts, np.nan))
-
-
-def skewness(x: Floats) -> Floats:
-    """The third standardised moment of each column: 0 when it is symmetric."""
-    deviations = x - np.nanmean(x, axis=0)
-    squares = deviations**2
-    return np.nanmean(squares * deviations, axis=0) / np.nanmean(squares, axis=0) ** 1.5
 
 
 def lambda_profile(values: Floats, transform: Transform) -> LambdaProfile:
@@ -120,13 +120,13 @@ def resampled(data: Dataset, recipe: Recipe) -> Resampled:
         inner = np.nanquantile(encoded.x[:, source], np.linspace(recipe.clip, 1 - recipe.clip, 601))
         reach = 0 if recipe.clip else inner[-1] - inner[0]
         grid[:, source] = [inner[0] - reach, *inner, inner[-1] + reach]
-    images = preparation.apply(grid)
+    images = preparation.apply_by_column(grid)
     values = np.empty((len(training.z), len(shown)))
     for position, (at, source) in enumerate(zip(shown, sources, strict=True)):
         values[:, position] = np.interp(training.z[:, at], images[:, at], grid[:, source])
-    synthetic = np.arange(len(training.z)) >= training.observed.known.sum()
+    synthetic = np.arange(len(training.z)) >= len(training.real_z)
     return Resampled(
-        tuple(schema.columns[at] for at in sources), values, training.labels, synthetic
+        tuple(schema.columns[at] for at in sources), values, training.labels == 1, synthetic
     )
 
 

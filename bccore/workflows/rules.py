@@ -23,7 +23,9 @@ class Need:
 
 
 def in_run(recipe: Recipe, model: str) -> bool:
-    return not recipe.models or any(model in (m, *recipe.learners_of(m)) for m in recipe.models)
+    return not recipe.models or any(
+        model in (m, *recipe.learners_of(m), *recipe.learners_of(m, True)) for m in recipe.models
+    )
 
 
 FOLDS = Need(
@@ -50,13 +52,13 @@ POWER = Need(
     ("transform",),
 )
 TRANSFORM = Need(
-    lambda recipe, every: not every or recipe.transform != "none",
+    lambda recipe, every: not every or recipe.transform not in ("auto", "none"),
     "Transforming all columns has no effect without a transform.",
     ("transform",),
 )
 CHOSEN_COLUMNS = Need(
     lambda recipe, names: (
-        not names or (recipe.transform != "none" and recipe.transform_on == "chosen")
+        not names or (recipe.transform not in ("auto", "none") and recipe.transform_on == "chosen")
     ),
     "Chosen columns have no effect without a transform, or when all columns are transformed.",
     ("transform", "transform_all"),

@@ -71,12 +71,12 @@ def predict(model: Model, patients: Source, **options: Unpack[PredictOptions]) -
     >>> bccore.predict(model, patients).risk.notna().tolist()
     [True, False]
     """
-    interval = options.get("interval", False)
-    scored = score(model, patients, options)[0].to_frame(interval)
+    found = score(model, patients, options)[0]
+    scored = found.to_frame(options.get("interval", False), options.get("at", ()))
     if not isinstance(patients, pd.DataFrame):
         return scored
     # The caller's own columns keep their types and index; one that is named like ours is renamed.
-    added = scored.iloc[:, -4 if interval else -2 :].set_axis(patients.index)
+    added = scored.iloc[:, found.patients.original.shape[1] :].set_axis(patients.index)
     own = patients.rename(columns={name: f"{name} (in file)" for name in added})
     return pd.concat([own, added], axis=1)
 

@@ -18,6 +18,7 @@ from bccore.models.recipe import Recipe
 from bccore.store.models import rows_warning, save_model
 from bccore.store.recipes import RecipeFile
 from bccore.validation import leaderboard as board
+from bccore.validation import recommendation as choice
 from bccore.validation.comparison import Comparison
 from bccore.validation.crossfit import Fitter, cross_fit
 from bccore.validation.final import train_model
@@ -68,7 +69,7 @@ def leaderboard(comparison: Comparison) -> pd.DataFrame:
 
 
 @verb
-def recommend(comparison: Comparison) -> board.Recommendation:
+def recommend(comparison: Comparison) -> choice.Recommendation:
     """The simplest `model` that does about as well as the best, and a `sentence` that says why.
 
     Parameters
@@ -80,7 +81,7 @@ def recommend(comparison: Comparison) -> board.Recommendation:
     >>> bccore.recommend(bccore.compare("gbsg", models="logistic")).model
     'logistic'
     """
-    recommendation = board.recommend(comparison)
+    recommendation = choice.recommend(comparison)
     assert recommendation is not None  # `compare` refuses a run in which no model was fitted
     return recommendation
 

@@ -1,14 +1,11 @@
 """What the model fitted on all rows says about itself."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy.special import logit
 
 from bccore.data.observed import Observed
-from bccore.evaluation.calibration import line_covariance
-from bccore.evaluation.influence import Sampling
+from bccore.models.uncertainty import fit_posterior
 from bccore.validation.crossfit import compare
 from bccore.validation.final import train_model
 from tests.tables import dataset, quick
@@ -26,22 +23,19 @@ def test_the_threshold_is_the_one_shown_with_its_sensitivity(trained):
 
 
 @pytest.mark.parametrize("copies", [1, 3])
-def test_the_calibration_of_two_groups_is_as_sure_as_their_rates(copies):
+def test_the_covariance_of_two_groups_log_odds_is_woolfs_however_often_a_patient_is_listed(copies):
     patient = np.repeat(np.arange(200), copies)
-    risk = np.where(patient < 100, 0.1, 0.4)
-    labels = patient % 100 < 100 * risk
-    covariance = line_covariance(Sampling(Observed(labels, groups=patient)), risk)
-    for rate, events in ((0.1, 10), (0.4, 40)):
-        at = np.array([1, logit(rate)])
-        assert at @ covariance @ at == pytest.approx(1 / events + 1 / (100 - events))
+    z = (patient[:, None] >= 100) * 1.0
+    labels = patient % 100 < np.where(patient < 100, 10, 40)
+    observed = Observed(labels, groups=patient)
+    fit = fit_posterior(z, np.array([False]), labels * 1.0, observed, penalty=1e-6, splines=False)
+    for at, events in (([0, 1], 10), ([1, 1], 40)):
+        assert at @ fit.covariance @ at == pytest.approx(1 / events + 1 / (100 - events), rel=1e-4)
 
 
-def test_replicas_that_agree_leave_the_uncertainty_of_the_calibration(trained):
-    comparison, model = trained
-    x = model.schema.encode(comparison.data.frame)
-    lower, upper = replace(model, replicas=(model.pipeline,) * 5).interval(x)
-    risk = model.pipeline.risk(x)
-    line = np.column_stack([np.ones(len(x)), logit(risk)])
-    covariance = np.linalg.inv((line.T * risk * (1 - risk)) @ line)
-    expected = 2 * 1.96 * np.sqrt(((line @ covariance) * line).sum(axis=1))
-    np.testing.assert_allclose(logit(upper) - logit(lower), expected, rtol=0.15)
+def test_a_model_that_departs_from_the_regression_gets_a_wider_interval(trained):
+    comparison, regression = trained
+    bayes = train_model(compare(comparison.data, quick(models=("naive-bayes",))), "naive-bayes")
+    x = regression.schema.encode(comparison.data.frame.dropna())
+    narrow, wide = (np.diff(logit(model.interval(x)), axis=0) for model in (regression, bayes))
+    assert (wide > narrow).all()

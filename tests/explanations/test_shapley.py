@@ -94,12 +94,23 @@ def test_few_columns_match_shaps_exact_explainer(mixed):
         import shap
     data, model = mixed
     x = model.schema.encode(data.frame)
-    x = np.vstack([x[:3], x[np.isnan(x).any(axis=1)][:3]])
+    x = x[~np.isnan(x).any(axis=1)][:6]
     theirs = shap.ExactExplainer(model.pipeline.risk, model.background)(x, silent=True)
     found = explain(model, x)
     assert found.contributions == pytest.approx(theirs.values, abs=1e-9)
     assert found.base == pytest.approx(theirs.base_values[0])
     assert found.relative_error == 0
+
+
+def test_with_unknown_values_each_draw_is_explained_and_they_add_up_to_the_risk(mixed):
+    data, model = mixed
+    x = model.schema.encode(data.frame)
+    x = x[np.isnan(x).any(axis=1)][:2]
+    found = explain(model, x)
+    assert found.base + found.contributions.sum(axis=1) == pytest.approx(model.pipeline.risk(x))
+    [(_, drawn)] = model.pipeline.preparation.draws(x)
+    each = explain(model, drawn[:, 0]).contributions
+    assert found.contributions[0] == pytest.approx(each.mean(axis=0), abs=0.01)
 
 
 def test_no_tolerance_ends_in_enumeration(ten):
@@ -160,6 +171,7 @@ def test_a_wide_model_of_four_columns_matches_their_enumeration(wide):
     model = with_formula(models["logistic"], lambda z: z[:, 0] * z[:, 1] * z[:, 2] + z[:, 3])
     whole = replace(
         model.pipeline.preparation,
+        imputation=None,
         **{
             name: getattr(model.pipeline.preparation, name)[:4]
             for name in ("numbers", "low", "high", "median", "centre", "scale", "distinct")

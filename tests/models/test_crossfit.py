@@ -16,7 +16,8 @@ from bccore.models.recipe import Recipe
 from bccore.validation import folds
 from bccore.validation.crossfit import Fitter, compare, cross_fit
 from bccore.validation.final import train_model
-from bccore.validation.leaderboard import BASELINE, leaderboard, recommend, run_differences
+from bccore.validation.leaderboard import BASELINE, leaderboard, run_differences
+from bccore.validation.recommendation import recommend
 from tests.tables import dataset, patients, quick
 
 
@@ -70,7 +71,7 @@ def test_fits_are_shared_and_only_a_changed_model_is_refitted():
     changed = replace(recipe, settings=(*recipe.settings, ("logistic", "penalty", 50.0)))
     comparison = compare(data, changed, fitter)
     train_model(comparison, "logistic", fitter)
-    assert workers.counts == [45, 0, 15, 1]
+    assert workers.counts == [45, 0, 15, 0]
 
 
 def test_a_failing_model_sinks_only_itself_and_quotes_no_value(monkeypatch):
@@ -142,7 +143,10 @@ def test_the_simplest_adequate_model_is_recommended():
 
 
 def test_box_cox_helps_a_linear_model_and_leaves_trees_alone():
-    data, recipe = dataset(patients(3000)), Recipe(models=("logistic", "xgboost"))
+    data, recipe = (
+        dataset(patients(3000).dropna()),
+        Recipe(models=("logistic", "xgboost"), transform="none"),
+    )
     plain, transformed = compare(data, recipe), compare(data, replace(recipe, transform="box-cox"))
     logistic, trees = run_differences(plain, [transformed])
     assert logistic.difference.lower > 0 and logistic.p < 0.05

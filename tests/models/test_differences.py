@@ -1,23 +1,20 @@
-"""Cross-validated intervals allow for chance in training, and the recommendation for them."""
-
-from dataclasses import replace
+"""Cross-validated intervals allow for chance in training."""
 
 import numpy as np
 import pytest
-from scipy.special import expit
 
 from bccore.evaluation.metrics import measure
-from bccore.evaluation.paired import Paired, compare_risks
+from bccore.evaluation.paired import Paired
 from bccore.evaluation.subgroups import by_subgroup
 from bccore.validation.crossfit import compare
-from bccore.validation.leaderboard import recommend
-from tests.tables import dataset, patients, quick
+from tests.tables import dataset, quick
 
 
 def widening(**design):
     comparison = compare(dataset(), quick(models=("logistic", "naive-bayes"), **design))
     a, b = (result.metrics() for result in comparison.results.values())
-    ours, fixed = Paired(a, b), compare_risks(comparison.observed, a.risks, b.risks)
+    ours = Paired(a, b)
+    fixed = Paired(*(measure(m.observed, m.risks, 0.5, folds=m.folds) for m in (a, b)))
     assert ours.auc_difference.estimate == fixed.auc_difference.estimate
     first, second = (p.auc_difference.upper - p.auc_difference.lower for p in (ours, fixed))
     return first / second
@@ -46,7 +43,7 @@ def test_an_auc_allows_for_training_in_the_whole_table_and_in_a_subgroup():
     whole = compare(data, quick(models=("xgboost",))).results["xgboost"].metrics()
     for metrics in (whole, by_subgroup(whole, data.frame.smoker)[0].metrics):
         fixed, fewer = (
-            measure(metrics.observed, risks, 0.5)
+            measure(metrics.observed, risks, 0.5, folds=metrics.folds)
             for risks in (metrics.risks, metrics.refitted.risks)
         )
         for name in ("auc", "harrell_c", "uno_c"):
@@ -73,60 +70,21 @@ def test_statistics_at_a_threshold_allow_for_calls_that_change_with_the_training
         assert metrics[name].lower < fixed[name].lower < fixed[name].upper < metrics[name].upper
 
 
-def scored_by(*signals, rows=100, shared=0.0):
-    """A comparison of fixed risks, whose models follow the outcome by these amounts."""
-    models = ("logistic", "naive-bayes", "knn")[: len(signals)]
-    comparison = compare(dataset(patients(rows)), quick(models=models, holdout=0.5))
-    labels = comparison.observed.labels
-    common, *own = np.random.default_rng(0).normal(size=(len(models) + 1, 1, len(labels)))
-    results = {
-        name: replace(result, risks=expit(shared * common + each + signal * labels), _measured={})
-        for (name, result), each, signal in zip(
-            comparison.results.items(), own, signals, strict=True
+def test_folds_with_other_levels_of_risk_do_not_lower_the_auc():
+    metrics = (
+        compare(dataset(timed=True), quick(models=("logistic",))).results["logistic"].metrics()
+    )
+    moved = measure(metrics.observed, metrics.risks / (1 + metrics.folds), 0.5, folds=metrics.folds)
+    for name in ("auc", "harrell_c", "uno_c"):
+        assert moved[name].estimate == pytest.approx(metrics[name].estimate)
+        assert (
+            measure(moved.observed, moved.risks, 0.5)[name].estimate < moved[name].estimate - 0.01
         )
-    }
-    return replace(comparison, results=results), *(each.metrics() for each in results.values())
 
 
-def test_a_model_that_may_be_guessing_is_not_recommended_over_one_that_is_not():
-    comparison, simple, better = scored_by(0.75, 0.88)
-    assert simple["auc"].lower < 0.5 < better["auc"].lower
-    assert better["auc"].estimate - simple["auc"].estimate < 0.05
-    assert recommend(comparison).model == "naive-bayes"
-    assert "measurably better than chance and" in recommend(comparison).sentence
-
-
-def test_a_large_gap_is_not_given_up_because_the_table_is_too_small_to_prove_it():
-    comparison, simple, better = scored_by(0.9, 1.8)
-    gap = Paired(better, simple)
-    assert simple["auc"].lower > 0.5 and gap.p > 0.05 and gap.auc_difference.estimate > 0.08
-    assert recommend(comparison).model == "naive-bayes"
-    assert "Logistic regression is simpler, but trails" in recommend(comparison).sentence
-
-
-def test_a_small_gap_is_given_up_even_where_it_exceeds_a_standard_error():
-    comparison, simple, better = scored_by(1, 1.18, rows=6000)
-    top = better["auc"]
-    assert (top.upper - top.estimate) / 1.96 < top.estimate - simple["auc"].estimate < 0.02
-    assert recommend(comparison).model == "logistic"
-
-
-def test_a_small_gap_that_only_the_adjustment_excuses_is_pointed_out():
-    comparison, simple, _, best = scored_by(10, 10.1, 10.3, rows=400, shared=10)
-    assert 0.025 < Paired(best, simple).p < 0.05
-    assert recommend(comparison).model == "logistic"
-    assert "consider kNN too" in recommend(comparison).sentence
-
-
-def test_a_model_is_not_recommended_when_a_simpler_one_as_good_is_measurably_worse():
-    comparison, simple, _, best = scored_by(10, 10, 11, rows=400, shared=10)
-    labels = comparison.observed.labels
-    # The same risks among other patients of each outcome, so the same AUC.
-    unlike, rng = simple.risks.copy(), np.random.default_rng(0)
-    for rows in (labels, ~labels):
-        unlike[0, rows] = rng.permutation(unlike[0, rows])
-    middle = replace(comparison.results["naive-bayes"], risks=unlike, _measured={})
-    assert Paired(best, simple).p < 0.01 < 0.1 < Paired(best, middle.metrics()).p
-    assert 0 < best["auc"].estimate - middle.metrics()["auc"].estimate < 0.05
-    found = recommend(replace(comparison, results={**comparison.results, "naive-bayes": middle}))
-    assert found.model == "knn" and "Naive Bayes is passed over" in found.sentence
+def test_the_auc_is_that_of_pairs_within_a_fold():
+    metrics = compare(dataset(), quick(models=("knn",))).results["knn"].metrics()
+    labels, risk, fold = metrics.observed.labels, metrics.risks[0], metrics.folds[0]
+    pairs = labels[:, None] & ~labels & (fold[:, None] == fold)
+    expected = (np.sign(risk[:, None] - risk)[pairs].mean() + 1) / 2
+    assert metrics["auc"].estimate == pytest.approx(expected)

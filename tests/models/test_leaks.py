@@ -34,9 +34,9 @@ def assert_fold_is_sealed(data, recipe):
     assert not before.failures and list(after.results) == list(before.recipe.models)
     for name, result in before.results.items():
         changed = after.results[name]
-        assert np.array_equal(result.risks[:, held], changed.risks[:, held]), name
-        assert np.array_equal(result.thresholds()[:, held], changed.thresholds()[:, held]), name
-        assert not np.allclose(result.risks[:, ~held], changed.risks[:, ~held]), name
+        assert np.array_equal(result.held_out[:, held], changed.held_out[:, held]), name
+        assert np.array_equal(result.thresholds(rows=held), changed.thresholds(rows=held)), name
+        assert not np.allclose(result.held_out[:, ~held], changed.held_out[:, ~held]), name
 
 
 @pytest.mark.parametrize("choices", RECIPES.values(), ids=RECIPES)

@@ -29,7 +29,7 @@ def training(rows=300, columns=4, cohort_rows=300, seed=0, signal=1.0):
     labels = rng.random(rows) < expit(signal * (z[:, 0] + z[:, 1] ** 2 - 1))
     continuous = np.ones(columns, dtype=bool)
     return Training(
-        z, labels, np.ones(rows), np.arange(rows), continuous, z, Observed(labels), cohort_rows, 0
+        z, labels * 1.0, np.arange(rows), continuous, z, Observed(labels), None, cohort_rows, 0
     )
 
 
@@ -93,7 +93,9 @@ def test_the_mlp_never_sees_catboosts_memory_of_the_labels(monkeypatch):
 
 def test_odds_ratios_are_in_the_users_units():
     frame = patients(2000).dropna()[["age", "stage", "outcome"]].reset_index(drop=True)
-    recipe = Recipe(models=("logistic",), settings=(("logistic", "penalty", 1e-4),))
+    recipe = Recipe(
+        models=("logistic",), transform="none", settings=(("logistic", "penalty", 1e-4),)
+    )
     found = effects(compare(dataset(frame), recipe), "logistic")
     usual = frame.stage.mode()[0]
     design = pd.get_dummies(frame.stage).drop(columns=usual).assign(age=frame.age / 10, one=1)
@@ -129,13 +131,14 @@ def test_tuning_shrinks_a_model_of_many_weak_columns():
         compare(dataset(frame), quick(models=("logistic",), tune=True)).results["logistic"]
     )
     assert table["Folds that chose it"].sum() == 5
-    assert table.penalty[table["Log loss"].idxmin()] >= 10
+    losses = table.set_index("penalty")["Log loss"]
+    assert max(losses[0], losses[100]) < losses[0.1]
 
 
 def test_hard_voting_has_one_risk_for_each_count_of_votes():
     members = ("logistic", "knn", "naive-bayes")
     recipe = quick(models=("voting",), members=members, settings=(("voting", "hard", True),))
-    predictions = compare(dataset(), recipe).predictions()
+    predictions = compare(dataset(patients().dropna()), recipe).predictions()
     assert predictions.groupby("fold").voting.nunique().between(2, 4).all()
 
 

@@ -70,8 +70,7 @@ def test_resampling_and_selection_are_previewed(workspace):
     page = Page("transform", "SMOTE and augmentation")
     page.set("button_group", "Synthetic training rows", "augment")
     page.set("slider", "Copies of each row", 1)
-    known = workspace.data.observed.known.sum()
-    assert f"{known} real rows with a known outcome gain {known} synthetic" in page.answer
+    assert "686 real rows gain 686 synthetic" in page.answer
     page = Page("transform", "Feature selection")
     page.set("button_group", "Keep the best columns by", "anova")
     page.set("number_input", "Columns to keep", 3)

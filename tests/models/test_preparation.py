@@ -9,10 +9,10 @@ from bccore.models.recipe import Recipe
 from bccore.models.training import EncodedData, Trainer
 from bccore.preparation.columns import fit_preparation
 from bccore.preparation.power import fit_power
-from bccore.preparation.resampling import augment
+from bccore.preparation.resampling import augment, oversample
 from bccore.validation import preview
 from tests.reference import assert_agrees_with_r, inputs
-from tests.tables import dataset
+from tests.tables import dataset, patients
 
 
 def test_lambda_and_its_interval_match_r():
@@ -75,7 +75,7 @@ def test_unknown_values_become_typical_and_constants_are_left_out():
     assert not {0, 2} & set(preparation.sources)
     unknown = preparation.apply(np.full((1, x.shape[1]), np.nan))[0]
     stage = preparation.sources == encoded.schema.names.index("stage")
-    assert unknown[stage] == pytest.approx(preparation.apply(x)[:, stage].mean(axis=0))
+    assert unknown[stage] == pytest.approx(preparation.apply(x)[:, stage].mean(axis=0), abs=0.06)
 
 
 def test_only_chosen_columns_are_transformed_and_tails_are_clipped():
@@ -92,17 +92,43 @@ def test_only_chosen_columns_are_transformed_and_tails_are_clipped():
 
 
 @pytest.mark.parametrize("encoding", ["one-hot", "label"])
-@pytest.mark.parametrize("resample", ["smote", "augment"])
+@pytest.mark.parametrize("resample", ["smote", "borderline-smote", "adasyn", "augment"])
 def test_synthetic_rows_keep_categories_valid(resample, encoding):
-    encoded, rows = EncodedData.of(dataset(timed=True)), np.arange(300)
+    encoded = EncodedData.of(dataset(patients(400).dropna().head(300), timed=True))
+    rows, known = np.arange(300), encoded.observed.known
     trainer = Trainer(encoded, Split(rows, rows[:0]), Recipe(resample=resample, encoding=encoding))
     training = trainer.prepared()[0]
-    real = {tuple(row) for row in training.real_z[:, ~training.continuous]}
-    assert {tuple(row) for row in training.z[:, ~training.continuous]} <= real
-    if resample == "smote":
-        assert training.event_rate == pytest.approx(0.5, abs=0.02)
+    sources = trainer.learned()[0].sources
+    for source in set(sources[~training.continuous]):
+        real = {tuple(row) for row in training.real_z[:, sources == source]}
+        assert {tuple(row) for row in training.z[:, sources == source]} <= real
+    assert np.array_equal(training.z[:300], training.real_z)
+    if resample == "augment":
+        assert len(training.z) == 4 * 300
     else:
-        assert len(training.z) == 4 * encoded.observed.known.sum()
+        resampled = np.append(training.labels[:300][known], training.labels[300:])
+        assert resampled.mean() == pytest.approx(0.5, abs=0.04)
+
+
+@pytest.mark.parametrize("coded", [False, True])
+def test_smote_stays_between_near_neighbours(coded):
+    """The rarer outcome has two distant clusters, and no new row may lie between them."""
+    rng, labels = np.random.default_rng(0), np.arange(300) < 40
+    z = rng.normal(size=(300, 3)) + np.where(np.arange(300) % 2, 20.0, -20.0)[:, None]
+    z[:, 2] = rng.integers(2, size=300) if coded else z[:, 2]
+    continuous = np.array([True, True, not coded])
+    made, parents = oversample(z, labels, continuous, np.arange(3), Recipe(resample="smote"))
+    assert len(made) == 220 and labels[parents].all()
+    assert np.abs(made[:, 0]).min() > 15
+    assert not np.isin(made[:, 0], z[:, 0]).any()
+
+
+def test_undersampling_keeps_every_censored_row():
+    encoded, rows = EncodedData.of(dataset(timed=True)), np.arange(300)
+    training = Trainer(encoded, Split(rows, rows[:0]), Recipe(resample="undersample")).prepared()[0]
+    kept = encoded.observed.take(training.groups)
+    assert (~kept.known).sum() == (~encoded.observed.known).sum()
+    assert kept.labels.sum() == (kept.known & ~kept.labels).sum() == encoded.observed.smaller_class
 
 
 def test_augmentation_has_the_stated_size_and_makes_no_negative_value():

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import bccore
 from bccore.cli.main import main
 from bccore.models.catalogue import CATALOGUE
 from bccore.patients.scoring import one_patient, score_patients
@@ -94,3 +95,17 @@ def test_rows_are_refused_before_any_training(run, monkeypatch, tmp_path, choice
     assert status == 2
     assert "--accept-rows" in err
     assert not list(tmp_path.iterdir())
+
+
+def test_risks_at_other_times_rise_through_the_headline():
+    model, patients = model_named("xgboost"), clinic(5, seed=4)
+    patients.loc[1, "size"] = 1e9
+    found = bccore.predict(model, patients, at=[12, 36, 60.5], interval=True)
+    assert found.loc[1].filter(like="risk").isna().all()
+    found = found.drop(index=1)
+    assert found["risk_at_36"].tolist() == pytest.approx(found["risk"].tolist())
+    assert (found["risk_at_12"] < found["risk"]).all() and (
+        found["risk"] < found["risk_at_60.5"]
+    ).all()
+    assert (found["risk_at_12_lower"] < found["risk_at_12"]).all()
+    assert list(bccore.predict(model, patients, at=12))[-3:] == ["risk", "risk_at_12", "flags"]

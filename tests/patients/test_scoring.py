@@ -121,7 +121,7 @@ def test_the_files_own_columns_come_back_untouched():
 
 
 def test_the_interval_is_computed_only_when_asked_for():
-    scored = form(replace(model_named("logistic"), replicas=(None,) * 5))
+    scored = form(replace(model_named("logistic"), uncertainty=None))
     assert scored.to_frame()["risk"].notna().all()
     with pytest.raises(AttributeError):
         scored.to_frame(interval=True)

@@ -31,8 +31,8 @@ def test_no_marker_is_in_the_report(awkward):
     on_screen = f"{data.name} {data.findings} {table_one(data).to_csv()}"
     for marker in ("Zqrare", "zqcell", "zqfile", "zqfoot", "987654"):
         assert marker in on_screen
-    assert "per 100000" in [effect.contrast for effect in effects(comparison, "logistic")]
-    assert "per 100000" not in Report(html).text
+    assert "9.877e+05 against 0" in [effect.contrast for effect in effects(comparison, "logistic")]
+    assert "9.877e+05" not in Report(html).text
     everything = Report(html).everything.casefold()
     assert [marker for marker in MARKERS if marker.casefold() in everything] == []
 

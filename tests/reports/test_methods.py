@@ -13,7 +13,7 @@ from bccore.reports.study import StudyReport
 from bccore.reports.tripod import checklist
 from bccore.store.recipes import RecipeFile
 from bccore.validation.crossfit import compare
-from bccore.validation.leaderboard import recommend
+from bccore.validation.recommendation import recommend
 from tests.reports.reading import Report
 from tests.tables import dataset, patients, quick
 
@@ -27,18 +27,19 @@ def data():
 
 def described(data, name="logistic", **choices):
     comparison = compare(data, quick(**{"models": ("logistic",), **choices}))
-    return " ".join(methods(comparison, name, recommend(comparison).model).values())
+    return " ".join(methods(comparison, name, recommend(comparison).shown).values())
 
 
 @pytest.mark.parametrize(
     ("choices", "said", "unsaid"),
     [
         ({}, "5-fold cross-validation", "repeated"),
-        ({}, "No power or log transform", "censor"),
+        ({}, "skewness over 1 were logged", "censor"),
+        ({"transform": "none"}, "No power or log transform", "logged"),
         ({"folds": 3, "repeats": 2}, "repeated 2 times", "5-fold"),
         ({}, "widened for the variation due to training", "standard error"),
         ({"holdout": 0.2}, "DeLong", "widened"),
-        ({"models": BOTH}, "within 0.02 or one standard error", "no other model"),
+        ({"models": BOTH}, "within one standard error", "no other model"),
         ({"holdout": 0.2}, "held out 60 of the 300 rows", "5-fold"),
         ({"holdout": 0.2, "models": BOTH}, "picked on the same held-out rows", "folds"),
         ({"split_by": "site"}, "Each of the 5 values of 'site'", "stratified"),
@@ -48,7 +49,7 @@ def described(data, name="logistic", **choices):
         ({"transform": "log1p", "lam": 2.0}, "log(x+1) transform", "λ"),
         ({"transform": "log1p", "transform_on": "chosen"}, "No power or log", "shifted"),
         (
-            {"transform": "log1p", "transform_on": "chosen", "transform_columns": ("age", "stage")},
+            {"transform": "log1p", "transform_on": "chosen", "transform_columns": ("age",)},
             "applied to 'age'.",
             "'stage'",
         ),
@@ -99,9 +100,11 @@ def test_another_model_than_the_recommended_is_owned_up_to(data):
 
 
 def test_settings_show_what_was_tuned_and_what_was_fixed(data):
-    recipe = Recipe(BOTH, settings=(("naive-bayes", "smoothing", 0.5),), tune=True, repeats=1)
+    recipe = Recipe(
+        models=BOTH, settings=(("naive-bayes", "smoothing", 0.5),), tune=True, repeats=1
+    )
     logistic, bayes = settings_table(compare(data, recipe))["Settings"]
-    assert logistic.startswith("Ridge penalty: tuned among 0.1, 1, 3")
+    assert logistic.startswith("Ridge penalty: tuned among 8 values from 0 to 1000")
     assert bayes == "Smoothing: 0.5"
 
 

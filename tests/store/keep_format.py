@@ -3,8 +3,10 @@
 For a new type, field or format, add an entry below and run: python -m tests.store.keep_format
 """
 
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from bccore.cohorts.loading import load_dataset
@@ -35,6 +37,25 @@ def clinic_patients():
     return patients
 
 
+def recent_clinic(rows):
+    """Follow-up that shortens with the year, and an effect that wanes."""
+    frame = clinic(rows).assign(year=2010.0 + np.arange(rows) % 8)
+    frame["months"] *= np.where(frame["site"] == "North", frame["months"] / 40, 1)
+    closing = 12 * (2019 - frame["year"])
+    died = frame["died"].where(frame["months"] < closing, "no")
+    return frame.assign(died=died, months=np.minimum(frame["months"], closing))
+
+
+def wide_table():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 210))).add_prefix("g").round(2)
+    return frame.assign(died=np.where(frame["g1"] + frame["g2"] > 0, "yes", "no"))
+
+
+def with_ordered_stage(data):
+    columns = (replace(each, ordered=each.name == "stage") for each in data.columns)
+    return replace(data, columns=tuple(columns))
+
+
 def kept():
     """For each file: the training table, the model, the recipe, and patients to score."""
     small, patients = dataset(clinic(150)), clinic_patients()
@@ -47,7 +68,15 @@ def kept():
     quartiles = wdbc.frame.quantile([0.25, 0.6, 0.75], numeric_only=True).round(3)
     everything = {"members": LEARNERS, "settings": splines, "transform": "box-cox"}
     german = pd.DataFrame({"age": 52, "meno": [0, 1, 1], "size": [20, 21, 51], "grade": [2, 3, 3]})
+    wide = dataset(wide_table(), Roles("died", ("yes",)))
     return {
+        "average": (
+            with_ordered_stage(dataset(recent_clinic(400))),
+            "average",
+            {"settings": QUICK},
+            patients.assign(year=2010 + patients.index % 8),
+        ),
+        "wide": (wide, "average", {"settings": QUICK, "repeats": 1}, wide_table().head(3)),
         "stacking": (small, "stacking", everything, patients),
         "voting": (small, "voting", pair | {"transform": "yeo-johnson"}, patients),
         "cox": (small, "cox", {"select": "anova", "features": 4}, patients),

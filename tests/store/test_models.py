@@ -47,7 +47,9 @@ def edited(content, change):
     tree = json.loads(parts[TREE])
     change(tree["model"], parts)
     parts[TREE] = json.dumps(tree).encode()
-    parts[MANIFEST] = json.dumps({"format": 1, "sha256": checksum(parts[TREE])}).encode()
+    parts[MANIFEST] = json.dumps(
+        {"format": models.FORMAT, "sha256": checksum(parts[TREE])}
+    ).encode()
     return zipped(parts)
 
 
@@ -72,7 +74,7 @@ def rows_held(name):
     x = model.schema.encode(dataset(clinic()).frame)
     fine = [model.schema.names.index(column) for column in ("size", "marker")]
     forms = [x[:, fine]]
-    for pipeline in (model.pipeline, *model.replicas):
+    for pipeline in (model.pipeline, *model.uncertainty.replicas):
         forms.append(pipeline.preparation.apply(x)[:, np.isin(pipeline.preparation.sources, fine)])
     held = np.zeros(len(x), dtype=bool)
     for part, content in parts.items():
@@ -137,8 +139,8 @@ def test_a_foreign_file_is_named_as_such(content):
 
 
 def test_a_later_format_asks_for_an_upgrade():
-    with pytest.raises(BccoreError, match=r"format 2.*Upgrade"):
-        load_model(zipped({MANIFEST: b'{"format": 2}'}))
+    with pytest.raises(BccoreError, match=r"format 99.*Upgrade"):
+        load_model(zipped({MANIFEST: b'{"format": 99}'}))
     with pytest.raises(BccoreError, match="later release"):
         load_model(edited(saved(), lambda model, _: model["pipeline"].update(new_step=1)))
 

@@ -1,6 +1,5 @@
 """What every base model is given, and what it returns."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from bccore.arrays import Bools, Floats, Ints
 from bccore.data.observed import Observed
+from bccore.models.hazards import Hazards
 
 
 class Scorer(Protocol):
@@ -20,28 +20,33 @@ class Scorer(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
+class Screened:
+    """A model of some of a wide table's columns."""
+
+    columns: Ints
+    scorer: Scorer
+
+    def score(self, z: Floats) -> Floats:
+        return self.scorer.score(z[:, self.columns])
+
+
+@dataclass(frozen=True, eq=False)
 class Training:
-    """Prepared rows whose label is known, followed by any synthetic ones."""
+    """Prepared rows, followed by any synthetic ones."""
 
     z: Floats
-    labels: Bools
-    weights: Floats
-    groups: Ints  # a synthetic row shares the group of the row that it was made from
+    labels: Floats  # 0 or 1; for a censored row, her chance of the event by the horizon
+    groups: Ints  # a synthetic row shares the group of the real row behind it
     continuous: Bools
-    real_z: Floats  # every real row, censored ones too
+    real_z: Floats  # the real rows, whatever was resampled
     observed: Observed  # of `real_z`
+    hazards: Hazards | None  # which completed the labels, where there is follow-up
     cohort_rows: int  # of the whole table, so that all folds choose the same approximation
     seed: int
 
     @property
     def event_rate(self) -> float:
-        return float(np.average(self.labels, weights=self.weights))
-
-
-def in_blocks(score: Callable[[Floats], Floats], z: Floats, width: int) -> Floats:
-    """Score a few rows at a time, where each needs `width` numbers of working memory."""
-    step = max(16, 2**17 // max(width, 1))
-    return np.concatenate([score(z[at : at + step]) for at in range(0, max(len(z), 1), step)])
+        return float(self.labels.mean())
 
 
 def soft_logit(share: Floats, margin: float = 0.01) -> Floats:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bccore.arrays import Floats, sample_rows, squared_distances
+from bccore.arrays import Floats, as_classes, in_blocks, sample_rows, squared_distances
 from bccore.compute.libraries import library
-from bccore.models.learners.base import Training, in_blocks, soft_logit
+from bccore.models.learners.base import Training, soft_logit
 
 EXACT_SVM_ROWS = 1_500
 SVM_LANDMARKS = 150
@@ -53,26 +53,26 @@ def fit_svm(rows: Training, cost: float, gamma: float) -> Kernel:
     svm = library("sklearn.svm")
     gamma = gamma or 0.12 / max(float(rows.z.var(axis=0).sum()), 1e-9)
     rate = rows.event_rate
-    weights = rows.weights * np.where(rows.labels, 0.5 / rate, 0.5 / (1 - rate))
+    used, labels, weights = as_classes(rows.labels)
+    weights *= np.where(labels, 0.5 / rate, 0.5 / (1 - rate))
     if rows.cohort_rows <= EXACT_SVM_ROWS:
-        fit = svm.SVC(C=cost, gamma=gamma).fit(rows.z, rows.labels, weights)
+        fit = svm.SVC(C=cost, gamma=gamma).fit(rows.z[used], labels, weights)
         return Kernel(fit.support_vectors_, fit.dual_coef_[0], gamma, float(fit.intercept_[0]))
 
     landmarks = rows.z[sample_rows(len(rows.z), SVM_LANDMARKS, rows.seed)]
     values, vectors = np.linalg.eigh(_radial(landmarks, landmarks, gamma))
     whiten = vectors[:, values > 1e-8] / np.sqrt(values[values > 1e-8])
-    used = sample_rows(len(rows.z), SVM_ROWS, rows.seed)
+    some = sample_rows(len(used), SVM_ROWS, rows.seed)
     fit = svm.LinearSVC(C=cost, dual=False, tol=1e-2).fit(
-        _radial(rows.z[used], landmarks, gamma) @ whiten, rows.labels[used], weights[used]
+        _radial(rows.z[used[some]], landmarks, gamma) @ whiten, labels[some], weights[some]
     )
     return Kernel(landmarks, whiten @ fit.coef_[0], gamma, float(fit.intercept_[0]))
 
 
 def fit_knn(rows: Training, neighbours: int) -> Neighbours:
     used = sample_rows(len(rows.z), KNN_ROWS, rows.seed)
-    weights = rows.weights[used]
     count = neighbours or round(min(2 * np.sqrt(len(used)), len(used) / 12 + 1))
-    votes = np.column_stack([weights * rows.labels[used], weights])
+    votes = np.column_stack([rows.labels[used], np.ones(len(used))])
     return Neighbours(rows.z[used], votes, min(count, len(used)))
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bccore.arrays import Floats, sample_rows
+from bccore.arrays import Floats, as_classes, in_blocks, sample_rows
 from bccore.compute.libraries import library
 from bccore.data.splits import deal
-from bccore.models.learners.base import Training, in_blocks
+from bccore.models.learners.base import Training
 from bccore.models.learners.trees import SymmetricTrees, fit_catboost
 
 EPOCH_ROWS = 50_000  # on longer tables each epoch sees a fresh sample
@@ -45,7 +45,8 @@ class BoostedNetwork:
 
 def mlp_epochs(rows: Training, units: int, penalty: float, epochs: int) -> Iterator[Network]:
     """The network after each pass over the training rows."""
-    seen = min(len(rows.z), EPOCH_ROWS)
+    every, labels, weights = as_classes(rows.labels)
+    seen = min(len(every), EPOCH_ROWS)
     batch = min(max(16, -(-seen // 4)), 1024, seen)
     mlp = library("sklearn.neural_network").MLPClassifier(
         hidden_layer_sizes=(units,),
@@ -55,8 +56,8 @@ def mlp_epochs(rows: Training, units: int, penalty: float, epochs: int) -> Itera
         random_state=np.random.RandomState(rows.seed),
     )
     for epoch in range(epochs):
-        used = sample_rows(len(rows.z), EPOCH_ROWS, rows.seed + epoch)
-        mlp.partial_fit(rows.z[used], rows.labels[used], rows.weights[used], classes=[False, True])
+        used = sample_rows(len(every), EPOCH_ROWS, rows.seed + epoch)
+        mlp.partial_fit(rows.z[every[used]], labels[used], weights[used], classes=[False, True])
         (hidden, output), (hidden_bias, output_bias) = mlp.coefs_, mlp.intercepts_
         yield Network(hidden.copy(), hidden_bias.copy(), output[:, 0].copy(), float(output_bias[0]))
 
@@ -65,12 +66,10 @@ def boosted_mlp_epochs(
     rows: Training, trees: int, units: int, penalty: float, epochs: int
 ) -> Iterator[BoostedNetwork]:
     """Srinivasu et al. 2024. A training row's log-odds come from a CatBoost that never saw it."""
-    fold = deal(rows.labels.astype(int), rows.groups, REPRESENTATION_FOLDS, rows.seed)
+    fold = deal(np.rint(2 * rows.labels).astype(int), rows.groups, REPRESENTATION_FOLDS, rows.seed)
     learned, boosters = np.empty(len(fold)), []
     for held in (fold == index for index in range(REPRESENTATION_FOLDS)):
-        rest = replace(
-            rows, z=rows.z[~held], labels=rows.labels[~held], weights=rows.weights[~held]
-        )
+        rest = replace(rows, z=rows.z[~held], labels=rows.labels[~held])
         boosters.append(fit_catboost(rest, trees, depth=4, learning_rate=min(0.3, 6 / trees)))
         learned[held] = boosters[-1].score(rows.z[held])
     widened = replace(rows, z=np.column_stack([rows.z, learned]))

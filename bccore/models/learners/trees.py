@@ -82,19 +82,19 @@ def fit_adaboost(rows: Training, trees: int, depth: int, learning_rate: float) -
 
     A Newton step on the exponential loss is their weighted least-squares tree.
     """
-    signs = np.where(rows.labels, 1.0, -1.0)
 
     def exponential_loss(scores: Floats, _: object) -> tuple[Floats, Floats]:
-        losses = -signs * scores
-        weights = rows.weights * np.exp(losses - losses.max())
-        weights /= weights.mean()
-        return -signs * weights, weights
+        top = np.abs(scores).max()
+        missed = rows.labels * np.exp(-scores - top, dtype=float)
+        alarmed = (1 - rows.labels) * np.exp(scores - top, dtype=float)
+        mean = (missed + alarmed).mean()
+        return (alarmed - missed) / mean, (alarmed + missed) / mean
 
     parameters = {
         "max_depth": depth,
         "eta": learning_rate,
         "lambda": 0,
-        "min_child_weight": min(5, len(signs) / 20),
+        "min_child_weight": min(5, len(rows.z) / 20),
         "subsample": BOOSTED_SHARE,
         "base_score": 0,
     }
@@ -103,7 +103,7 @@ def fit_adaboost(rows: Training, trees: int, depth: int, learning_rate: float) -
 
 def fit_catboost(rows: Training, trees: int, depth: int, learning_rate: float) -> SymmetricTrees:
     parameters = {
-        "loss_function": "Logloss",
+        "loss_function": "CrossEntropy",
         "iterations": trees,
         "depth": depth,
         "learning_rate": learning_rate,
@@ -124,9 +124,7 @@ def fit_catboost(rows: Training, trees: int, depth: int, learning_rate: float) -
         booster = catboost.CatBoost(parameters)
         # `fit` would end by working out importances, on every core, and nothing reads them.
         booster.get_feature_importance = lambda **_: None
-        booster.fit(
-            catboost.Pool(z, rows.labels.astype(float), weight=rows.weights, thread_count=1)
-        )
+        booster.fit(catboost.Pool(z, rows.labels, thread_count=1))
         del booster.get_feature_importance
     return SymmetricTrees(booster)
 
@@ -135,7 +133,7 @@ def _grow(
     rows: Training, parameters: dict[str, Any], rounds: int, loss: Callable[..., Any] | None = None
 ) -> Any:
     xgboost = library("xgboost")
-    matrix = xgboost.DMatrix(rows.z, rows.labels, weight=rows.weights, nthread=1)
+    matrix = xgboost.DMatrix(rows.z, rows.labels, nthread=1)
     fixed = {"tree_method": "hist", "max_bin": BINS, "nthread": 1, "seed": rows.seed}
     booster = xgboost.Booster(parameters | fixed, [matrix])
     for index in range(rounds):

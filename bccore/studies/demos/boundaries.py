@@ -12,8 +12,8 @@ from bccore.data.splits import Split, plain_splits
 from bccore.evaluation.metrics import measure
 from bccore.models.recipe import Recipe
 from bccore.models.training import EncodedData, Fit, Trainer
+from bccore.preparation.power import skewness
 from bccore.validation.crossfit import held_out_scores
-from bccore.validation.preview import skewness
 
 LAMBDAS = np.arange(-4, 9) / 4
 LAMBDA_MODELS = ("logistic", "xgboost")

@@ -87,7 +87,7 @@ def on_noise(step: Step, before_split: bool) -> tuple[Metrics, ...]:
         if before_split:
             everyone = np.arange(noise.rows)
             rows, _ = Trainer(encoded, Split(everyone, everyone), recipe).prepared()
-            encoded, recipe = _problem(rows.z, Observed(rows.labels)), Recipe()
+            encoded, recipe = _problem(rows.z, Observed(rows.labels > 0)), Recipe()
         splits = plain_splits(encoded.observed, np.arange(len(encoded.x)), 5, seed)
         fits = {part: Trainer(encoded, part, recipe).fit(noise.model) for part in splits}
         scores = held_out_scores([fits], splits, len(encoded.x))[:, 0]
@@ -124,7 +124,7 @@ def _problem(x: Floats, observed: Observed) -> EncodedData:
 def split_accuracies(augmented: bool) -> Floats:
     """One SVM, with settings fixed in advance, on splits of WDBC like the augmentation paper's."""
     encoded = EncodedData.of(load_dataset("wdbc"))
-    recipe = Recipe(resample="augment" if augmented else "none")
+    recipe = Recipe(transform="none", resample="augment" if augmented else "none")
 
     def accuracy(split: int) -> float:
         trainer = augmentation_trainer(encoded, recipe, split)

@@ -9,7 +9,8 @@ from bccore.server.workspace import Run, Workspace
 from bccore.ui.shell import go_to
 from bccore.ui.widgets import answer, caption, follow, plain, progress_bar, show_findings, table
 from bccore.validation.comparison import Comparison
-from bccore.validation.leaderboard import approximations, failures, leaderboard, recommend
+from bccore.validation.leaderboard import approximations, extrapolation, failures, leaderboard
+from bccore.validation.recommendation import recommend
 
 
 def show_board(workspace: Workspace, run: Run) -> None:
@@ -37,7 +38,7 @@ def _draw(workspace: Workspace, run: Run) -> None:
         )
         answer(recommendation.sentence if recommendation else "")
     _table(workspace, comparison)
-    for note in approximations(comparison):
+    for note in (*extrapolation(comparison), *approximations(comparison)):
         caption(note)
     if not run.job.running:
         with st.container(horizontal=True):

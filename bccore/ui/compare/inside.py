@@ -16,7 +16,10 @@ from bccore.validation.comparison import Comparison
 def show_inside(workspace: Workspace, comparison: Comparison) -> None:
     name = choose_model(workspace, comparison)
     if name in ENSEMBLES:
-        members = joined(CATALOGUE[member].title for member in comparison.recipe.members)
+        members = joined(
+            CATALOGUE[member].title
+            for member in comparison.recipe.learners_of(name, comparison.observed.time is not None)
+        )
         answer(
             f"{CATALOGUE[name].description} Its members are {members}: choose one to look inside."
         )

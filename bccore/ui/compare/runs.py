@@ -32,7 +32,7 @@ def show_runs(workspace: Workspace) -> None:
     runs = {run: run.comparison for run in workspace.runs if run.comparison}
     if len(runs) < 2:
         answer("Change the transform, λ or another setting and train again, to see if it helped.")
-        if workspace.recipe.transform == "none" and workspace.data is not None:
+        if workspace.recipe.transform in ("auto", "none") and workspace.data is not None:
             st.button(
                 "Train again with Box–Cox", type="primary", on_click=_box_cox, args=(workspace,)
             )

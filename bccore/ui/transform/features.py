@@ -3,7 +3,8 @@
 import streamlit as st
 
 from bccore.data.dataset import Dataset
-from bccore.models.recipe import SCREEN_ABOVE_PREDICTORS, SCREENED_PREDICTORS, Recipe
+from bccore.models.recipe import MOST_PREDICTORS, SCREENED_COLUMNS, Recipe
+from bccore.models.terms import WIDE
 from bccore.plots.transform import ranking_figure
 from bccore.preparation.recipe import SELECTIONS
 from bccore.server.workspace import Workspace
@@ -28,8 +29,8 @@ def show_selection(workspace: Workspace, data: Dataset) -> None:
             options=list(SELECTIONS),
             format_func=SELECTIONS.get,
             required=True,
-            help=f"Automatic keeps every column, unless there are over {SCREEN_ABOVE_PREDICTORS}: "
-            f"then it keeps {SCREENED_PREDICTORS}, by ANOVA F.",
+            help=f"Automatic keeps up to {MOST_PREDICTORS:,} columns for the regressions. Of over "
+            f"{WIDE}, the other models get the strongest {SCREENED_COLUMNS}.",
         )
         if workspace.recipe.selects:
             control(workspace, st.number_input, "features", min_value=1, width=160)

@@ -26,7 +26,8 @@ def show_resampling(workspace: Workspace, data: Dataset) -> None:
         options=list(RESAMPLINGS),
         format_func=RESAMPLINGS.get,
         required=True,
-        help="SMOTE adds rows of the rarer outcome. Augmentation adds altered copies of all rows.",
+        help="SMOTE and its variants add rows of the rarer outcome, and under-sampling drops rows "
+        "of the commoner. Augmentation adds altered copies of all rows.",
     )
     if recipe.resample == "none":
         answer(
@@ -41,13 +42,20 @@ def show_resampling(workspace: Workspace, data: Dataset) -> None:
                 most = max(0.5, getattr(recipe, field))
                 control(workspace, st.slider, field, max_value=most, format="percent", help=tip)
 
+    if recipe.resample == "undersample":
+        answer(
+            f"Rows of the commoner outcome are dropped at random, until about "
+            f"{data.observed.smaller_class:,} of each are left. This happens inside each training "
+            "fold; models are calibrated and judged on all rows."
+        )
+        return
+
     rows = workspace.remember(("resampled", data, recipe), lambda: preview.resampled(data, recipe))
     real = ~rows.synthetic
     answer(
-        f"{real.sum():,} real rows with a known outcome gain {rows.synthetic.sum():,} synthetic "
-        f"ones, which makes {rows.labels.sum():,} with the event and {(~rows.labels).sum():,} "
-        "without. This happens inside each training fold; models are calibrated and judged on "
-        "real rows only."
+        f"{real.sum():,} real rows gain {rows.synthetic.sum():,} synthetic ones, of which "
+        f"{rows.labels[rows.synthetic].sum():,} have the event. This happens inside each training "
+        "fold; models are calibrated and judged on real rows only."
     )
     if rows.columns and rows.synthetic.any():
         titles = [column.title for column in rows.columns]

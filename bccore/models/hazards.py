@@ -1,0 +1,204 @@
+"""The Cox model: a hazard for the event and one for what competes with it, over all follow-up.
+
+It is a model of its own, it completes the labels of censored rows for all other models, and it
+gives their risks a course over time.
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from scipy.special import chdtrc, logit
+
+from bccore.arrays import Bools, Floats, Ints, in_blocks, sample_rows
+from bccore.data.observed import Observed
+from bccore.evaluation.regression import cox_likelihood, maximise
+from bccore.models.terms import Spline, choose_terms, with_splines
+
+INTERVALS = 12  # of constant baseline hazard, up to the horizon and again beyond it
+PERIOD_ENDS = (0.4, 1.0, 2.0)  # in horizons; effects may differ between the periods
+LEAST_EVENTS = 15  # in a period
+LEAST_AT_RISK = 10  # follow-up reaches as far as this many patients
+SIGNIFICANCE = 0.05
+MOST_CHANGING = 6
+TESTED_COLUMNS = 200
+INDEX_PENALTY = 25.0  # all effects together may wax or wane by about a fifth
+COLUMN_PENALTY = 4.0
+MOST_ROWS = 200_000
+
+
+@dataclass(frozen=True, eq=False)
+class Hazards:
+    """Arrays by cause have the event first, and then any competing event."""
+
+    times: Floats  # the intervals' ends, from 0 to as far as follow-up reaches
+    before_horizon: int  # how many intervals
+    periods: Ints  # of each interval
+    splines: tuple[Spline, ...]
+    coefficients: Floats  # (causes, terms, periods)
+    baseline: Floats  # (causes, intervals): the log of the hazard that builds up in each
+    events: Floats  # of the training rows, in each interval
+    changing: Ints  # the prepared columns whose effect on the event changes measurably with time
+
+    @property
+    def horizon(self) -> float:
+        return float(self.times[self.before_horizon])
+
+    @property
+    def spans(self) -> list[tuple[float, float]]:
+        """Each period's start and end."""
+        ends = self.times[1:-1][np.diff(self.periods) > 0].tolist()
+        return list(pairwise([0.0, *ends, np.inf]))
+
+    def score(self, z: Floats) -> Floats:
+        def at_horizon(rows: Floats) -> Floats:
+            return self.incidences(rows, self.before_horizon)[0, :, -1]
+
+        return logit(in_blocks(at_horizon, z, 2 * INTERVALS).clip(1e-9, 1 - 1e-9))
+
+    def incidences(self, z: Floats, intervals: int | None = None) -> Floats:
+        """(causes, rows, times): the chance of each by each of `times`, or by the first few."""
+        logs = (with_splines(z, self.splines) @ self.coefficients)[:, :, self.periods[:intervals]]
+        hazards = np.exp((logs + self.baseline[:, None, :intervals]).clip(-60, 30))
+        either = hazards.sum(axis=0)
+        lost = -np.exp(either - either.cumsum(axis=1)) * np.expm1(-either)
+        chances = np.zeros((*hazards.shape[:2], hazards.shape[2] + 1))
+        np.cumsum(lost * hazards / either, axis=2, out=chances[:, :, 1:])
+        return chances
+
+    def by(self, incidences: Floats, time: Floats) -> Floats:
+        """(causes, rows): each row's `incidences` at its own time, on straight lines between."""
+        place = np.interp(time, self.times, np.arange(len(self.times)))
+        start = np.minimum(place.astype(int), incidences.shape[2] - 2)
+        before, after = (incidences[:, np.arange(len(time)), start + step] for step in (0, 1))
+        return before + (place - start) * (after - before)
+
+    def complete(self, z: Floats, observed: Observed) -> Floats:
+        """The labels. A row censored at c gets (F(horizon) - F(c)) / S(c), her chance from then."""
+        assert observed.time is not None
+        labels, censored, time = observed.labels.astype(float), ~observed.known, observed.time
+
+        def chance(rows: Ints) -> Floats:
+            incidences = self.incidences(z[rows], self.before_horizon)
+            then = self.by(incidences, time[rows])
+            return (incidences[0, :, -1] - then[0]) / (1 - then.sum(axis=0)).clip(1e-12)
+
+        labels[censored] = in_blocks(chance, np.flatnonzero(censored), 2 * INTERVALS).clip(0, 1)
+        return labels
+
+
+def fit_hazards(
+    z: Floats, continuous: Bools, observed: Observed, penalty: float = 0.0, splines: bool = True
+) -> Hazards:
+    """Cause-specific Cox models, whose effects change between periods as far as the data show."""
+    if len(z) > MOST_ROWS:
+        some = sample_rows(len(z), MOST_ROWS)
+        z, observed = z[some], observed.take(some)
+    time, horizon = observed.time, observed.horizon
+    assert time is not None and horizon is not None
+    terms = choose_terms(z, continuous, observed.completed, penalty, splines)
+    ends = _period_ends(time[observed.event], horizon)
+    times = _interval_ends(time, observed.event | observed.competes, horizon, ends)
+    periods, design = np.searchsorted(ends, times[1:]), with_splines(z, terms.splines)
+    exposure = ((time[:, None] - times[:-1]) / np.diff(times)).clip(1e-6 * (times[:-1] == 0), 1)
+    interval = np.searchsorted(times[1:], time)
+
+    coefficients, baseline, counts, changing = [], [], [], []
+    for cause in (observed.event, *([observed.competes] if observed.competes.any() else [])):
+        steady = np.zeros(design.shape[1])
+        if terms.matrix.shape[1] and cause.any():
+            fit, _ = terms.fit(cox_likelihood(terms.matrix, time, cause), intercept=False)
+            steady = terms.restored(fit.coefficients)
+        by_period, columns = _by_period(z, design @ steady, steady, time, cause, ends)
+        logs = design @ by_period
+        top = logs.max(axis=0)
+        exposed = (np.exp(logs - top)[:, periods] * exposure).sum(axis=0)
+        counts.append(np.bincount(interval, cause, len(times))[:-1].astype(float))
+        baseline.append(np.log((counts[-1] + 1e-6) / exposed.clip(1e-300)) - top[periods])
+        coefficients.append(by_period)
+        changing.append(columns)
+    return Hazards(
+        times=times,
+        before_horizon=int(np.searchsorted(times, horizon)),
+        periods=periods,
+        splines=terms.splines,
+        coefficients=np.array(coefficients),
+        baseline=np.array(baseline),
+        events=counts[0],
+        changing=changing[0],
+    )
+
+
+def period_rows(
+    time: Floats, event: Bools, start: float, end: float
+) -> tuple[Bools, Floats, Bools]:
+    """Who is at risk in a period, and their times and events within it."""
+    rows = time > start
+    return rows, np.minimum(time[rows], end), event[rows] & (time[rows] <= end)
+
+
+def _period_ends(event_times: Floats, horizon: float) -> Floats:
+    ends = [-np.inf]
+    for end in horizon * np.array(PERIOD_ENDS):
+        inside = (event_times > ends[-1]) & (event_times <= end)
+        if min(inside.sum(), (event_times > end).sum()) >= LEAST_EVENTS:
+            ends.append(end)
+    return np.array(ends[1:])
+
+
+def _interval_ends(time: Floats, ended: Bools, horizon: float, period_ends: Floats) -> Floats:
+    """Round numbers with about equally many events between them, so that none is one patient's."""
+    reach = max(float(np.sort(time)[-min(LEAST_AT_RISK, len(time))]), horizon)
+    cuts = [reach]
+    for side in (time <= horizon, (time > horizon) & (time <= reach)):
+        if count := min(INTERVALS, int((ended & side).sum()) // 4):
+            cuts += np.quantile(time[ended & side], np.arange(1, count) / count).tolist()
+    step = 10.0 ** (np.floor(np.log10(horizon)) - 2)
+    ends = np.unique(
+        [0, horizon, *period_ends[period_ends < reach], *np.floor(np.divide(cuts, step)) * step]
+    )
+    fixed = np.isin(ends, [0, horizon, *period_ends])
+    return ends[fixed | (np.abs(ends[:, None] - ends[fixed]).min(axis=1) > step / 2)]
+
+
+def _by_period(
+    z: Floats, index: Floats, steady: Floats, time: Floats, event: Bools, ends: Floats
+) -> tuple[Floats, Ints]:
+    """The coefficients in each period, and the columns that needed a change of their own."""
+    coefficients = np.tile(steady[:, None], len(ends) + 1)
+    periods = [period_rows(time, event, *span) for span in pairwise([-np.inf, *ends, np.inf])]
+    counts = np.array([happened.sum() for _, _, happened in periods])
+    if len(periods) == 1 or not counts.all() or not z.shape[1]:
+        return coefficients, np.empty(0, dtype=np.intp)
+    changing = _changing_columns(z, index, periods)
+    design = np.column_stack([index, z[:, changing]])
+    penalties = np.append(INDEX_PENALTY, COLUMN_PENALTY * z[:, changing].var(axis=0))
+    changes = np.array(
+        [
+            maximise(
+                cox_likelihood(design[rows], until, happened, offset=index[rows]),
+                design[rows],
+                penalties,
+                tolerance=1e-3,
+            ).coefficients
+            for rows, until, happened in periods
+        ]
+    )
+    # What all periods share would only undo the shrinkage.
+    coefficients *= 1 + changes[:, 0] - np.average(changes[:, 0], weights=counts)
+    coefficients[changing] += changes[:, 1:].T
+    return coefficients, changing
+
+
+def _changing_columns(z: Floats, index: Floats, periods: list[tuple[Bools, Floats, Bools]]) -> Ints:
+    """A score test of proportional hazards for each column, with Bonferroni's adjustment."""
+    tested = z[:, :TESTED_COLUMNS]
+    scores, information = np.empty((2, len(periods), tested.shape[1]))
+    for at, (rows, until, happened) in enumerate(periods):
+        likelihood = cox_likelihood(tested[rows], until, happened, offset=index[rows])
+        scores[at], matrix = likelihood(np.zeros(tested.shape[1]))[1]()
+        information[at] = matrix.diagonal() + 0.5  # keeps a rare category from a false alarm
+    shared = scores.sum(axis=0) / information.sum(axis=0)
+    p = chdtrc(len(periods) - 1, ((scores - shared * information) ** 2 / information).sum(axis=0))
+    clearest = np.argsort(p, kind="stable")[:MOST_CHANGING]
+    return np.sort(clearest[p[clearest] < SIGNIFICANCE / len(p)])

@@ -1,0 +1,149 @@
+"""Unknown values, inferred from a patient's known ones and never from her outcome.
+
+The columns are modelled together as normal variables (a Gaussian copula): a number by the normal
+score of its rank, and a category by its indicators. See Sisk et al. (2023) for why.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from bccore.arrays import Bools, Floats, Ints, sample_rows
+
+MOST_VARIABLES = 120
+MOST_LEVELS = 12
+LEARNED_ROWS = 5_000
+EM_STEPS = 4
+_SHARES = ndtr(np.linspace(-2.6, 2.6, 53))  # at which a number's quantiles are kept
+
+
+@dataclass(frozen=True, eq=False)
+class Margin:
+    """One column's own distribution."""
+
+    column: int
+    values: Floats  # a number's quantiles, or the values that have indicators
+    indicated: bool
+
+    @property
+    def width(self) -> int:
+        return len(self.values) if self.indicated else 1
+
+    def variables(self, x: Floats) -> Floats:
+        """NaN where the value is unknown, or has no indicator."""
+        if self.indicated:
+            equal = x[:, self.column, None] == self.values
+            return np.where(equal.any(axis=1, keepdims=True), equal, np.nan)
+        return np.interp(x[:, self.column], *self._scores)[:, None]
+
+    def draw(self, expected: Floats, noise: Floats, shares: Floats) -> Floats:
+        """(draws, rows), from the variables' means, their correlated noise, and even shares."""
+        if not self.indicated:
+            return np.interp(expected[:, 0] + noise[:, :, 0], ndtri(_SHARES), self.values)
+        chances = (expected.clip(0) + 1e-9).cumsum(axis=1)
+        return self.values[(shares[:, None, None] * chances[:, -1:] > chances).sum(axis=2)]
+
+    @cached_property
+    def _scores(self) -> tuple[Floats, Floats]:
+        """Tied quantiles share their mean score."""
+        distinct, tie = np.unique(self.values, return_inverse=True)
+        mass = np.gradient(_SHARES)
+        return distinct, np.bincount(tie, mass * ndtri(_SHARES)) / np.bincount(tie, mass)
+
+
+@dataclass(frozen=True, eq=False)
+class Imputation:
+    margins: tuple[Margin, ...]
+    mean: Floats
+    precision: Floats
+
+    def incomplete(self, x: Floats) -> Bools:
+        """The rows with an unknown value that can be inferred."""
+        return np.isnan(x[:, [margin.column for margin in self.margins]]).sum(axis=1) > 0
+
+    def draws(self, x: Floats, count: int) -> Floats:
+        """(count, rows, columns): likely values, spread evenly, that depend on no other row."""
+        variables, filled = self._variables(x), np.tile(x, (count, 1, 1))
+        shares = _even_shares(count, len(self.mean))
+        normal = ndtri(shares) / max(float(ndtri(shares[:, 0]).std()), 1e-9)
+        noise = np.zeros((count, *variables.shape))
+        for rows, unknown, covariance in self._complete(variables):
+            root = np.linalg.cholesky(covariance)
+            noise[:, rows[:, None], unknown] = np.einsum("rij,drj->dri", root, normal[:, unknown])
+        start = 0
+        for margin in self.margins:
+            own, start = slice(start, start + margin.width), start + margin.width
+            if len(rows := np.flatnonzero(np.isnan(x[:, margin.column]))):
+                drawn = margin.draw(variables[rows, own], noise[:, rows, own], shares[:, own.start])
+                filled[:, rows, margin.column] = drawn
+        return filled
+
+    def _variables(self, x: Floats) -> Floats:
+        return np.hstack([margin.variables(x) for margin in self.margins])
+
+    def _complete(self, variables: Floats) -> list[tuple[Ints, Ints, Floats]]:
+        """Puts conditional means in place of NaN. Gives rows, their unknowns and its covariance."""
+        missing = np.isnan(variables)
+        pull = np.where(missing, 0, variables - self.mean) @ self.precision
+        counts, found = missing.sum(axis=1), list[tuple[Ints, Ints, Floats]]()
+        for count in np.unique(counts[counts > 0]):
+            rows = np.flatnonzero(counts == count)
+            unknown = np.nonzero(missing[rows])[1].reshape(-1, count)
+            covariance = np.linalg.inv(self.precision[unknown[:, :, None], unknown[:, None, :]])
+            shift = np.einsum("rij,rj->ri", covariance, pull[rows[:, None], unknown])
+            variables[rows[:, None], unknown] = self.mean[unknown] - shift
+            found.append((rows, unknown, np.asarray(covariance, float)))
+        return found
+
+
+def fit_imputation(x: Floats, categorical: Bools, columns: Ints) -> Imputation | None:
+    """By the EM algorithm, with correlations shrunk a little. None if there is nothing to relate.
+
+    There are at most half as many variables as rows, so their covariance gives no row away.
+    Categories and columns with gaps come first; any that are left over get their median.
+    """
+    x, margins = x[sample_rows(len(x), LEARNED_ROWS)], []
+    room = min(MOST_VARIABLES, len(x) // 2)
+    plain = ~categorical[columns] & ~np.isnan(x[:, columns]).any(axis=0)
+    for column in columns[np.argsort(plain, kind="stable")][:MOST_VARIABLES]:
+        margin = _margin(x[:, column], int(column), bool(categorical[column]))
+        if margin and margin.width <= room:
+            margins.append(margin)
+            room -= margin.width
+    if len(margins) < 2:
+        return None
+    model = Imputation(tuple(margins), np.empty(0), np.empty(0))
+    known = model._variables(x)
+    mean, variance = np.nanmean(known, axis=0), np.nanvar(known, axis=0) + 1e-9
+    model = replace(model, mean=mean, precision=np.diag(1 / variance))
+    shrinkage = len(mean) / (len(mean) + 2 * len(x))
+    for _ in range(EM_STEPS if np.isnan(known).any() else 1):
+        variables, spread = known.copy(), np.zeros(len(mean) ** 2)
+        for _, unknown, covariance in model._complete(variables):
+            cells = unknown[:, :, None] * len(mean) + unknown[:, None, :]
+            spread += np.bincount(cells.ravel(), covariance.ravel(), len(spread))
+        covariance = np.cov(variables.T, bias=True) + spread.reshape(len(mean), -1) / len(x)
+        covariance += shrinkage * (np.diag(variance) - covariance)
+        precision = np.asarray(np.linalg.inv(covariance), float)
+        model = replace(model, mean=variables.mean(axis=0), precision=precision)
+    return model
+
+
+def _margin(values: Floats, column: int, categorical: bool) -> Margin | None:
+    known = np.sort(values[~np.isnan(values)])
+    distinct, counts = np.unique(known, return_counts=True)
+    if len(distinct) < 2:
+        return None
+    if categorical or len(distinct) == 2:
+        commonest = np.sort(np.argsort(-counts, kind="stable")[:MOST_LEVELS])
+        return Margin(column, distinct[commonest], indicated=True)
+    return Margin(column, known[(_SHARES * len(known)).astype(int)], indicated=False)
+
+
+@cache
+def _even_shares(count: int, width: int) -> Floats:
+    """A fixed Latin hypercube: each column has the middles of `count` equal slices of 0 to 1."""
+    middles = np.tile((np.arange(count)[:, None] + 0.5) / count, width)
+    return np.random.default_rng(0).permuted(middles, axis=0)
