@@ -51,6 +51,10 @@ CASES = [
         "--time months --horizon 60 --time-unit months",
         {"time": "months", "horizon": 60, "time_unit": "months"},
     ),
+    Case(
+        "--time months --horizon 60 --competing smoker=1",
+        {"time": "months", "horizon": 60, "competing": ["smoker=1"]},
+    ),
     Case("--yes-no", {"yes_no": True}),
     Case("--patient-id months", {"patient_id": "months"}),
     Case("--drop age --drop site --keep nodes", {"drop": ["age", "site"], "keep": ["nodes"]}),

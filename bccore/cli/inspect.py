@@ -64,6 +64,9 @@ def _as_json(inspection: "Inspection") -> dict[str, Any]:
             "event_times": outcome.event_times,
             "horizon": outcome.horizon,
             "events_by_horizon": int(observed.labels.sum()) if outcome.time else None,
+            "competing": outcome.competing,
+            "competing_column": outcome.competing_column,
+            "competing_events": int(observed.competes.sum()),
         }
     return {
         "rows": len(inspection.frame),

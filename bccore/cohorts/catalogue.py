@@ -74,7 +74,7 @@ COHORTS = {
         "METABRIC",
         "Death within 5 years, from the clinical record. Has 489 genes.",
         "Patients with primary breast cancer in the METABRIC study, from the United Kingdom and "
-        "Canada. Deaths from any cause count.",
+        "Canada.",
         "Curtis C et al., Nature 2012; Pereira B et al., Nat Commun 2016. cBioPortal study "
         "brca_metabric, as tabulated on Kaggle (raghadalharbi).",
         "ODbL 1.0 for the source data; Kaggle's terms not verified.",

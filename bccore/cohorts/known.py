@@ -238,6 +238,13 @@ METABRIC = Layout(
             "relapse",
             "Relapse Free Status (Months)",
         ),
+        Endpoint(
+            "death_from_cancer",
+            ("Died of Disease",),
+            "death from breast cancer",
+            "overall_survival_months",
+            ("Died of Other Causes",),
+        ),
     ),
 )
 

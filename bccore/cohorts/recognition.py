@@ -150,9 +150,12 @@ def _endpoint_in(frame: pd.DataFrame, names: dict[str, str], endpoint: Endpoint)
         return None
     labels = as_category(frame[names[endpoint.column]]).cat.categories
     event = tuple(label for label in labels if squash(label) in map(squash, endpoint.event))
-    if len(event) != 1 or len(labels) > 2:
+    competing = tuple(x for x in labels if squash(x) in map(squash, endpoint.competing))
+    if len(event) != 1 or len(labels) - len(competing) > 2:
         return None
     time = names.get(endpoint.time or "")
     if time and not pd.api.types.is_numeric_dtype(frame[time]):
         time = None
-    return replace(endpoint, column=names[endpoint.column], event=event, time=time)
+    return replace(
+        endpoint, column=names[endpoint.column], event=event, time=time, competing=competing
+    )

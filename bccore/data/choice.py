@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from bccore.arrays import sample_rows
+from bccore.data import meanings
+from bccore.data.causes import NOTHING, Unclear, with_competing
 from bccore.data.columns import Column
 from bccore.data.described import Described, Endpoint
 from bccore.data.follow_up import DEFAULT_YEARS, with_follow_up
@@ -19,28 +22,16 @@ from bccore.phrases import listing
 
 MOST_CLASSES = 20
 
+_FORM_FIELD = re.compile(
+    r"^redcap |^event name$|\b(?:form|record|e?crf|entry|query|lock|sdv|survey|export) status$"
+)
+_FORM_STATE = re.compile(r"(?:in)?completed?|(?:un)?(?:verified|locked|signed)|draft|in progress")
 _OUTCOME_NAME = re.compile(
     r"(?:(?:patient|final|true|binary|is|has) )?(?:outcome|class|classes|classification|target"
     r"|label|diagnosis|dx|status|event|y|result(?: of \w+)?|response|malignan\w+|cancer|disease"
     r"|severity|p ?cr|stato|etat|исход|diagnose|diagnostico|estado|resultado|durum|sonuc|tani)"
     r"(?: (?:label|result|class|status|y n|\d+))*"
 )
-_ILL = re.compile(
-    r"\b(?:dead|died|death|deceased|expired|malign\w*|recur\w*|relaps\w*|progress\w*|cancer"
-    r"|tumou?r|carcinoma|metasta\w*|disease\w*|cases?|events?|sick"
-    r"|(?:ver|ge)storben|tot|fallecid[oa]|muert[oa]|morto|obito|decedee?|exitus|olu"
-    r"|dod|dcd|decedut[oa]|overleden|zgon|умер(?:ла)?|死亡)\b"
-)
-_WELL = re.compile(
-    r"\b(?:alive|living|surviv\w*|benign\w*|healthy|controls?|normal|censored|free|remission"
-    r"|lebt|lebend|viv[oa]|vivante?|sag|ned|levend|zyje|жива?|存活|生存)\b"
-)
-_NEGATED = re.compile(r"^(?:\d )?(?:no|not|non|without|never)\b|^non")
-_YES_FOR_NO = {
-    "0": "1", "no": "yes", "n": "y", "false": "true", "negative": "positive", "neg": "pos",
-    "absent": "present", "normal": "abnormal", "nein": "ja", "non": "oui", "nao": "sim",
-    "hayir": "evet", "yok": "var", "nee": "ja", "nie": "tak", "нет": "да", "否": "是",
-}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -50,8 +41,12 @@ class Question:
     text: str
     column: str | None  # the likely outcome; None when the column itself is the question
     choices: tuple[str, ...]  # that column's values, or the likely columns, best first
+    competing: bool = False  # the outcome is settled, and the choices may be competing events
 
     def as_error(self) -> BccoreError:
+        if self.competing:
+            hint = f"Name the competing events among {listing(self.choices)}, or say '{NOTHING}'."
+            return BccoreError(self.text, hint, Use("competing"))
         if self.column:
             return BccoreError(
                 self.text, f"Choose the event: {listing(self.choices, 'or')}.", Use("event")
@@ -73,14 +68,36 @@ def choose_outcome(table: Described, roles: Roles) -> Outcome | Question:
     elif len(labels) == 1:
         event = labels  # refused later, by a message that names the cause
     else:
-        event = endpoint.event if endpoint else evident_event(table.columns[name], labels)
+        others = _less_competing(labels, roles.competing, name)
+        event = endpoint.event if endpoint else meanings.evident_event(table.columns[name], others)
     if not event:
         return Question(_why_ask(table.columns[name], labels), name, labels)
+    well = [label for label in event if meanings.survives(table.columns[name], labels, label)]
     if endpoint and event != endpoint.event:
+        well += [label for label in event if label not in (*endpoint.event, *endpoint.competing)]
         endpoint = None
     dated = names.event_topic(names.words(name)) if event == (DATED,) else ""
     outcome = Outcome(name, event, label=endpoint.label if endpoint else dated)
-    return _with_horizon(outcome, table, roles, endpoint)
+    if well and len(labels) > 1 and roles.times:
+        raise BccoreError(
+            f"{name} = {well[0]} means that nothing had happened when the patient was last seen, "
+            "so it cannot be the event by a horizon.",
+            "Choose the event itself, such as death. The chance of being free of it is 100% minus "
+            "its risk.",
+            Use("event"),
+        )
+    found = with_competing(_with_horizon(outcome, table, roles, endpoint), table, roles.competing)
+    if isinstance(found, Unclear):
+        return Question(found.text, name, found.choices, competing=True)
+    return found
+
+
+def _less_competing(labels: tuple[str, ...], said: Sequence[str], name: str) -> tuple[str, ...]:
+    taken = set()
+    for each in said:
+        with suppress(BccoreError):  # it may name a column
+            taken.add(find_label(each, labels, name))
+    return tuple(label for label in labels if label not in taken)
 
 
 def class_labels(values: pd.Series, column: Column) -> tuple[str, ...]:
@@ -107,7 +124,9 @@ def outcome_candidates(table: Described) -> dict[str, float]:
             labels = [str(label) for label in _some_values(table.frame[name])]
             if 0 < len(labels) <= MOST_CLASSES:
                 score = _evidence(table.columns[name], labels)
-                if len(labels) > 1 or score > 1:
+                if _is_about_the_form(name, labels):
+                    scores[name] = -1
+                elif len(labels) > 1 or score > 1:
                     scores[name] = score
     # A date of death says who died, but less surely than a column that is meant to.
     for name, column in table.columns.items():
@@ -125,13 +144,24 @@ def _some_values(values: pd.Series) -> list[object]:
     return [value for value in found[: MOST_CLASSES + 2] if pd.notna(value)]
 
 
+def _is_about_the_form(name: str, labels: Sequence[str]) -> bool:
+    """Whether a data-capture system keeps the column, as REDCap does `outcome_complete`."""
+    states = {names.words(label.removesuffix(".0")) for label in labels}
+    coded = name.endswith("_complete") and states <= {"0", "1", "2"}
+    return (
+        coded
+        or all(map(_FORM_STATE.fullmatch, states))
+        or bool(_FORM_FIELD.search(names.words(name)))
+    )
+
+
 def _evidence(column: Column, labels: Sequence[str]) -> int:
     """Above 1 when the name or the values say "outcome"; otherwise 1 for two values, or 0."""
     text = names.words(column.name)
     named = bool(_OUTCOME_NAME.fullmatch(text)) or (
         names.says_outcome(text) and not re.search(r"\b(?:cause|date|site|type)\b", text)
     )
-    sides = {_side(label) for label in labels} if len(labels) <= 4 else set()
+    sides = {meanings.side(label) for label in labels} if len(labels) <= 4 else set()
     worded = {"ill", "well"} <= sides or {label.casefold() for label in labels} == {"m", "b"}
     return 2 * (named + worded) * (len(labels) <= 6) + (len(labels) == 2)
 
@@ -162,48 +192,10 @@ def _default_column(table: Described, roles: Roles) -> str | Question:
     return Question("No column's name or values say that it is the outcome.", None, tuple(scores))
 
 
-def _side(label: str) -> str:
-    """Whether a value's wording says "ill", "well" or neither."""
-    text = names.words(label)
-    well, negated = _WELL.search(text), _NEGATED.search(text)
-    if well:
-        return "ill" if negated else "well"
-    if _ILL.search(text.removeprefix("non")):
-        return "well" if negated else "ill"
-    return ""
-
-
-def evident_event(column: Column, labels: tuple[str, ...]) -> tuple[str, ...]:
-    """The event, where the wording leaves no doubt; otherwise nothing."""
-    if len(labels) != 2:
-        return ()
-    if column.kind == "date":
-        return (DATED,)
-    for event, other in (labels, labels[::-1]):
-        yes, no = (names.words(label) if label.isalpha() else label for label in (event, other))
-        if _YES_FOR_NO.get(no) == yes or (yes, no) == ("si", "no"):
-            return () if _may_be_reversed(column) else (event,)
-        sides = _side(event), _side(other)
-        if sides in {("ill", "well"), ("ill", "")} or (yes, no) == ("m", "b"):
-            return (event,)
-        denials = {word + names.squash(event) for word in ("no", "not", "non")}
-        if not sides[0] and names.squash(other) in denials:
-            return (event,)
-    return ()
-
-
-def _may_be_reversed(column: Column) -> bool:
-    """In a column called "survival" or "censored", 1 is as often the good outcome as the bad."""
-    text = names.words(f"{column.name} {column.label}")
-    return names.says_survival(text) and not names.says_event(
-        names.words(column.name).replace("event free", "")
-    )
-
-
 def _why_ask(column: Column, labels: tuple[str, ...]) -> str:
     if len(labels) > 2:
         return f"'{column.name}' has {len(labels)} values. Which of them count as the event?"
-    if _may_be_reversed(column):
+    if meanings.may_be_reversed(column):
         return (
             f"In a column named like '{column.name}', either {listing(labels, 'or')} could mean "
             "that the event happened. Which is it?"

@@ -45,7 +45,8 @@ class Dataset:
         digest.update(self.frame[numbers].to_numpy(float).T.ravel().data)
         if others:
             digest.update(pd.util.hash_pandas_object(self.frame[others]).to_numpy().tobytes())
-        for values in (self.observed.event, self.observed.time, self.observed.groups):
+        observed = self.observed
+        for values in (observed.event, observed.time, observed.groups, observed.competing):
             digest.update(b"-" if values is None else values.tobytes())
         return digest.hexdigest()
 

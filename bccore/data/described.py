@@ -20,6 +20,9 @@ class Endpoint:
     event: tuple[str, ...]  # the ways in which files spell the event
     label: str
     time: str | None = None
+    competing: tuple[
+        str, ...
+    ] = ()  # the column's values that are neither the event nor its absence
 
 
 @dataclass(frozen=True, eq=False)

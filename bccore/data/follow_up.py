@@ -1,6 +1,6 @@
 """Follow-up time from one column, from several, or from dates: checking it, and working it out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,12 +8,13 @@ import pandas as pd
 
 from bccore.arrays import Bools, Floats
 from bccore.data.columns import Column
-from bccore.data.outcome import PER_YEAR, Outcome
+from bccore.data.outcome import DATED, PER_YEAR, Outcome, statuses
 from bccore.errors import BccoreError, Use
 from bccore.files import names
 from bccore.phrases import listing
 
 DEFAULT_YEARS = 5
+_MOST_SLIPS = 0.05  # the share of dates that may be typing errors
 _NINES = (99, 999, 9999, 99999)
 _REAL_DAYS = (-25_000, 47_000)  # from 1901 to 2098, counted from 1970
 
@@ -82,6 +83,7 @@ def follow_up_times(frame: pd.DataFrame, outcome: Outcome) -> Floats:
 
     An event is at the earliest of its own times. Any other patient is followed to the latest of
     them, as when she died of another cause. The last contact counts only where there is none.
+    A competing event with a time of its own is at that time.
     """
     assert outcome.time is not None
     end = as_numbers(frame[outcome.time])
@@ -90,9 +92,22 @@ def follow_up_times(frame: pd.DataFrame, outcome: Outcome) -> Floats:
         own = np.array([event_times(frame[name], event) for name in outcome.event_times])
         reached = np.where(event, np.fmin.reduce(own), np.fmax.reduce(own))
         end = np.where(np.isnan(reached), end, reached)
+    if outcome.competing_time:
+        died = as_numbers(frame[outcome.competing_time])
+        end = np.where(competing_rows(frame, outcome) & ~np.isnan(died), died, end)
     if outcome.start:
         return (end - as_numbers(frame[outcome.start])) / (365.25 / PER_YEAR[outcome.time_unit])
     return end
+
+
+def competing_rows(frame: pd.DataFrame, outcome: Outcome) -> Bools:
+    """Where a competing event came, and the event had not."""
+    if outcome.competing_column is None:
+        return np.zeros(len(frame), dtype=bool)
+    values, event = frame[outcome.competing_column], outcome.occurs_in(frame)
+    if outcome.competing == (DATED,):
+        return ~np.isnan(event_times(values, event)) & ~event
+    return statuses(values).isin(outcome.competing).to_numpy() & ~event
 
 
 def event_times(values: pd.Series, event: Bools) -> Floats:
@@ -132,11 +147,27 @@ def unusable_times(frame: pd.DataFrame, outcome: Outcome, times: Floats) -> Mapp
     missing = {f"{listing(ends)} {'are' if ends[1:] else 'is'} missing": ~np.isfinite(times)}
     if not outcome.start:
         return missing | {f"{listing(ends, 'or')} is negative": times < 0}
+    start = as_numbers(frame[outcome.start])
+    tomorrow = np.datetime64("today").astype(int) + 1  # which it may be already, further east
+    future = np.rint(start + times * 365.25 / PER_YEAR[outcome.time_unit]) > tomorrow
     return {
-        f"'{outcome.start}' is missing": np.isnan(as_numbers(frame[outcome.start])),
+        f"'{outcome.start}' is missing": np.isnan(start),
         **missing,
         f"{listing(ends, 'or')} is before '{outcome.start}'": times < 0,
+        # Where many are, the dates were shifted to hide who the patients are.
+        f"{listing(ends, 'or')} is in the future": future & (future.mean() < _MOST_SLIPS),
     }
+
+
+def days_named_as_dates(frame: pd.DataFrame, columns: Iterable[Column]) -> list[str]:
+    """Such as a "date of last contact" that was turned into days since diagnosis."""
+    numbers = [each.name for each in columns if each.kind == "number" and each.role == "excluded"]
+    return [
+        name
+        for name in numbers
+        if names.says_date(text := names.words(name)) and names.says_outcome(text)
+        if frame[name].min() < 1000  # and so is no year
+    ]
 
 
 def guess_unit(frame: pd.DataFrame, outcome: Outcome) -> str:

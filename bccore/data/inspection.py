@@ -7,26 +7,32 @@ import numpy as np
 import pandas as pd
 
 from bccore.arrays import Bools
+from bccore.data import meanings
 from bccore.data.audit import audit
 from bccore.data.audit.information import outcome_in_other_rows
 from bccore.data.audit.times import likely_follow_ups
 from bccore.data.audit.verdict import Handled
+from bccore.data.causes import as_said
 from bccore.data.choice import Question, choose_outcome
 from bccore.data.columns import Column
 from bccore.data.dataset import Dataset
-from bccore.data.described import Described
-from bccore.data.follow_up import event_times, follow_up_times, unusable_times
+from bccore.data.described import KNOWN_LATER, Described
+from bccore.data.follow_up import (
+    competing_rows,
+    days_named_as_dates,
+    event_times,
+    follow_up_times,
+    unusable_times,
+)
 from bccore.data.observed import Observed
+from bccore.data.ordering import with_orders
 from bccore.data.outcome import DATED, Outcome, statuses
 from bccore.data.roles import Roles
 from bccore.errors import BccoreError, Finding, Use
-from bccore.files.numbers import looks_like_number
 from bccore.files.table import Table
 from bccore.phrases import listing
 
 FEWEST_IN_A_CLASS = 10
-_UNKNOWN_CODES = frozenset(["9", "99", "999", "9999", "-1", "-9", "-99", "-999"])
-_ANSWERS = frozenset(["yes", "no", "y", "n", "true", "false"])
 _SEVERITIES = ("serious", "warning", "note")
 
 
@@ -66,6 +72,9 @@ def inspect_described(table: Table, described: Described, roles: Roles) -> Inspe
     """Roles that do not fit the table are refused; a table that cannot be modelled is described."""
     roles = roles.matched_to(list(described.columns))
     choice = choose_outcome(described, roles)
+    of_outcome = (choice.column,) if isinstance(choice, Question) else choice.columns
+    others = [name for name in described.columns if name not in of_outcome]
+    as_read, described = described.frame, with_orders(described, others, table.ordered)
     findings = [*table.findings, *described.findings]
 
     if isinstance(choice, Question):
@@ -74,7 +83,7 @@ def inspect_described(table: Table, described: Described, roles: Roles) -> Inspe
         asked = Finding("outcome-unclear", "serious", choice.column, error.message, error.remedy)
         return Inspection(
             table.name,
-            described.frame,
+            as_read,
             result.columns,
             roles,
             _by_severity([asked, *findings, *result.findings]),
@@ -84,9 +93,9 @@ def inspect_described(table: Table, described: Described, roles: Roles) -> Inspe
 
     observed, usable, left_out = observe(described.frame, choice, table.unreadable)
     if observed.event.any() and not observed.event.all():
-        if roles.horizon is None and not (observed.known & ~observed.labels).any():
+        if roles.horizon is None and not (observed.known & ~observed.ended).any():
             # A cohort's columns, but shorter follow-up than its usual horizon: ask for one.
-            choice = replace(choice, time=None, horizon=None, time_unit="")
+            choice = Outcome(choice.column, choice.event, label=choice.label)
             observed, usable, left_out = observe(described.frame, choice, table.unreadable)
         observed.check_horizon()
     findings += [
@@ -94,15 +103,27 @@ def inspect_described(table: Table, described: Described, roles: Roles) -> Inspe
         for why, count in left_out
     ]
     frame = described.frame if usable.all() else described.frame[usable].reset_index(drop=True)
-    result = audit(replace(described, frame=frame), roles, choice.column, choice.times, observed)
+    later = {
+        name: replace(described.columns[name], role="excluded", reason=KNOWN_LATER)
+        for name in choice.columns
+        if name not in (choice.column, *choice.times)
+    }
+    used = replace(described, frame=frame, columns={**described.columns, **later})
+    result = audit(used, roles, choice.column, choice.times, observed)
+    # Bands that a spreadsheet had turned into dates show their order once they are restored.
+    audited = Described(result.frame, {column.name: column for column in result.columns})
+    audited = with_orders(audited, [c.name for c in result.columns if c.codes], frozenset())
+    result = replace(result, frame=audited.frame, columns=tuple(audited.columns.values()))
     assert result.observed is not None
-    likely_times = likely_follow_ups(frame, described.columns, result.durations, choice)
+    durations = [*dict.fromkeys([*result.durations, *days_named_as_dates(frame, result.columns)])]
+    likely_times = likely_follow_ups(frame, described.columns, durations, choice)
     if choice.time:
         findings += _on_follow_up(choice, result.frame, result.observed)
         findings += _on_lost_follow_up(choice, described.frame, usable)
     else:
         findings += _on_unused_follow_up(likely_times, roles)
     findings += _on_assumed_event(choice, roles)
+    findings += on_outcome(choice, described.frame)
     apart = outcome_in_other_rows(described.frame, choice.column, result.columns)
     problem = apart or _why_unusable(choice, result.observed, result.columns)
     if problem:
@@ -123,7 +144,7 @@ def inspect_described(table: Table, described: Described, roles: Roles) -> Inspe
     )
     return Inspection(
         table.name,
-        described.frame,
+        as_read,
         result.columns,
         roles,
         ordered,
@@ -140,24 +161,25 @@ def observe(
 ) -> tuple[Observed, Bools, list[tuple[str, int]]]:
     """The outcome of the rows that have one, which rows those are, and why the others have none."""
     status = statuses(frame[outcome.column])
-    lost = {outcome.column: _stray_answers(status, outcome.event)}
+    labels = list(status.cat.categories)
+    own = outcome.competing if outcome.competing_column == outcome.column else ()
+    meant = (*outcome.event, *own)
+    lost = {outcome.column: status.isin(meanings.strays(labels, meant)).to_numpy()}
     for name in (outcome.column, *outcome.times):
         if name in unreadable:
             lost[name] = unreadable[name] | lost.get(name, False)
     if outcome.time in lost and outcome.time != outcome.column:  # needless beside the event's own
         lost[outcome.time] &= np.isnan(follow_up_times(frame, outcome))
     faults = {f"'{name}' cannot be read": rows for name, rows in lost.items()}
-    faults[f"'{outcome.column}' is missing"] = status.isna().to_numpy()
-    unknown = _UNKNOWN_CODES.intersection(status.cat.categories).difference(outcome.event)
-    if len(status.cat.categories) - len(unknown) == 2:
-        for code in sorted(unknown):
-            faults[f"'{outcome.column}' is {code}, a code for missing"] = (
-                status == code
-            ).to_numpy()
+    if not _blank_is_no(outcome, frame):
+        faults[f"'{outcome.column}' is missing"] = status.isna().to_numpy()
+    for code in meanings.unknown_codes(labels, meant):
+        faults[f"'{outcome.column}' is {code}, a code for missing"] = (status == code).to_numpy()
     observed = Observed(outcome.occurs_in(frame))
     if outcome.time:
         time = follow_up_times(frame, outcome)
-        observed = replace(observed, time=time, horizon=outcome.horizon)
+        competing = competing_rows(frame, outcome) if outcome.competing else None
+        observed = replace(observed, time=time, horizon=outcome.horizon, competing=competing)
         faults |= unusable_times(frame, outcome, time)
     usable, left_out = np.ones(len(frame), dtype=bool), []
     for why, rows in faults.items():
@@ -175,14 +197,31 @@ def observe(
     return observed.take(usable), usable, left_out
 
 
-def _stray_answers(status: pd.Series, event: Sequence[str]) -> Bools:
-    """A word among codes, or "yes?" beside yes and no, does not say that nothing happened."""
-    labels = list(status.cat.categories)
-    answers = [label for label in labels if label.casefold() in _ANSWERS or label.isdecimal()]
-    if len(answers) < 2 or set(answers).isdisjoint(event):
-        return np.zeros(len(status), dtype=bool)
-    strays = [x for x in labels if x not in (*answers, *event) and not looks_like_number(x)]
-    return status.isin(strays).to_numpy()
+def _blank_is_no(outcome: Outcome, frame: pd.DataFrame) -> bool:
+    """In a column that is ticked for the event and otherwise left empty."""
+    status = statuses(frame[outcome.column])
+    ticked = tuple(status.cat.categories) == outcome.event and len(outcome.event) == 1
+    return ticked and meanings.means_yes(outcome.event[0]) and status.isna().mean() >= 0.1
+
+
+def on_outcome(outcome: Outcome, frame: pd.DataFrame) -> Iterator[Finding]:
+    """What was made of blanks and of competing events, wherever an outcome is read."""
+    if _blank_is_no(outcome, frame):
+        message = (
+            f"'{outcome.column}' is either filled in or blank, and a blank is taken to mean no "
+            "event. If it can mean that nobody knows, write 'no' for the patients without the "
+            "event."
+        )
+        yield Finding("event-ticked", "warning", outcome.column, message)
+    if outcome.competing:
+        when = f", at '{outcome.competing_time}'" if outcome.competing_time else ""
+        message = (
+            f"{listing(as_said(outcome), 'or')} counts as {outcome.competing_label}{when}. Such a "
+            "patient can no longer have the event, so risks are cumulative incidences. If she "
+            f"should count as lost to follow-up instead, say that nothing competes."
+        )
+        remedy = (Use("competing", "none"),)
+        yield Handled("competing-events", "note", outcome.competing_column, message, remedy)
 
 
 def _on_follow_up(outcome: Outcome, frame: pd.DataFrame, observed: Observed) -> Iterator[Finding]:
@@ -194,7 +233,7 @@ def _on_follow_up(outcome: Outcome, frame: pd.DataFrame, observed: Observed) -> 
     if censored := int((~observed.known).sum()):
         message += (
             f" {censored:,} patients were last seen before the horizon without the event. They "
-            "are not counted as event-free: those followed longer are weighted in their place."
+            "are not counted as event-free: those followed longer speak for them."
         )
     yield Handled("follow-up", "note", outcome.time, message)
     if own := outcome.event_times:

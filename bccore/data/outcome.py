@@ -33,11 +33,21 @@ class Outcome:
     label: str = ""  # a noun for the event, such as "death"
     start: str | None = None  # the date on which follow-up starts, where `time` is a date
     event_times: tuple[str, ...] = ()  # columns for the event's own time or date, and for death's
+    competing: tuple[str, ...] = ()  # the values of `competing_column` that rule the event out
+    competing_column: str | None = None  # `column` itself, or one of deaths
+    competing_time: str | None = None  # when those came, unless `times` says so
+    competing_label: str = ""  # a noun for them, such as "death from another cause"
 
     @property
     def times(self) -> tuple[str, ...]:
         """The columns that give the follow-up time, as `Roles.time` takes them."""
         return tuple(name for name in (self.start, *self.event_times, self.time) if name)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Every column that the outcome is read from."""
+        named = self.column, *self.times, self.competing_column, self.competing_time
+        return tuple(dict.fromkeys(filter(None, named)))
 
     def occurs_in(self, frame: pd.DataFrame) -> Bools:
         return statuses(frame[self.column]).isin(self.event).to_numpy()

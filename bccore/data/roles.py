@@ -32,6 +32,8 @@ class Roles:
     derive: tuple[str, ...] = ()
     where: tuple[str, ...] = ()
     weight: str | None = None
+    # What rules the event out: the outcome's values, a column of deaths, COLUMN=VALUE, or "none".
+    competing: tuple[str, ...] = ()
 
     @property
     def times(self) -> tuple[str, ...]:
@@ -72,7 +74,7 @@ class Roles:
         return roles.without_follow_up() if name in self.times else roles
 
     def without_follow_up(self) -> "Roles":
-        return replace(self, time=None, horizon=None, time_unit="", yes_no=False)
+        return replace(self, time=None, horizon=None, time_unit="", yes_no=False, competing=())
 
     def with_role(self, name: str, role: Role | None) -> "Roles":
         """With a column made a predictor, the identifier or excluded. None resets it."""

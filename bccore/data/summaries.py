@@ -45,10 +45,12 @@ def outcome_sentence(outcome: Outcome, observed: Observed) -> str:
     if outcome.horizon is None:
         what = f"{outcome.label} ({chosen})" if outcome.label else chosen
         return f"Predicting {what}: {count} ({observed.event_rate:.1%})."
+    others = (observed.ended & ~observed.labels).sum()
+    competing = f" For {others:,} others, {outcome.competing_label} came first." if others else ""
     return (
         f"Predicting {outcome.title}: {observed.labels.sum():,} of {len(observed):,}, a risk of "
-        f"{observed.event_rate:.1%} once shorter follow-up is allowed for. At any time, {chosen}: "
-        f"{count}."
+        f"{observed.event_rate:.1%} once shorter follow-up is allowed for.{competing} At any time, "
+        f"{chosen}: {count}."
     )
 
 
@@ -79,14 +81,15 @@ def column_table(inspection: Inspection) -> pd.DataFrame:
 
 
 def outcome_classes(data: Dataset) -> dict[str, Bools]:
-    """Rows with the event, rows without it, and any that were censored too early to say."""
+    """By the horizon: the event, no event of any kind, a competing one, or censored too early."""
     observed = data.observed
     classes = {
         "Event": observed.labels,
-        "No event": observed.known & ~observed.labels,
+        "No event": observed.known & ~observed.ended,
+        "Competing event": observed.ended & ~observed.labels,
         "Censored earlier": ~observed.known,
     }
-    return {name: rows for name, rows in classes.items() if rows.any()}
+    return {name: rows for name, rows in classes.items() if rows.any() or name == "No event"}
 
 
 def by_strength(data: Dataset) -> list[Column]:
@@ -138,12 +141,14 @@ def missing_shares(data: Dataset) -> pd.DataFrame:
 
 
 def correlations(data: Dataset, columns: Sequence[Column]) -> pd.DataFrame:
-    """Spearman's correlations, on at most 20,000 rows. Two-valued categories count as 0 and 1."""
+    """Spearman's correlations, on at most 20,000 rows. Categories count by their place."""
     some = data.frame[[column.name for column in columns]].iloc[sample_rows(len(data), 20_000)]
     titles = []
     for column in columns:
         titles.append(column.title)
-        if column.kind == "category":
+        if column.ordered:
+            some[column.name] = some[column.name].cat.codes.where(some[column.name].notna())
+        elif column.kind == "category":
             higher = as_category(data.frame[column.name]).cat.categories[-1]
             some[column.name] = (
                 (some[column.name] == higher).astype(float).where(some[column.name].notna())
@@ -154,4 +159,4 @@ def correlations(data: Dataset, columns: Sequence[Column]) -> pd.DataFrame:
 
 def has_order(data: Dataset, column: Column) -> bool:
     """Whether a correlation with the column means anything."""
-    return column.kind == "number" or data.frame[column.name].nunique() == 2
+    return column.kind == "number" or column.ordered or data.frame[column.name].nunique() == 2

@@ -11,7 +11,7 @@ from bccore.arrays import Floats, Ints
 from bccore.cohorts.recognition import describe
 from bccore.data.choice import Question, choose_outcome, class_labels
 from bccore.data.described import Described
-from bccore.data.inspection import observe
+from bccore.data.inspection import observe, on_outcome
 from bccore.data.observed import Observed
 from bccore.data.outcome import Outcome
 from bccore.data.roles import Roles, find_column
@@ -35,6 +35,7 @@ class Supplied:
     risks: Mapping[str, Floats]
     rows: Ints  # positions in the table
     left_out: tuple[tuple[str, int], ...]  # why other rows are not used, and how many
+    findings: tuple[Finding, ...] = ()  # on how the outcome was read
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +65,7 @@ class Evaluation:
             "left_out": dict(self.supplied.left_out),
             "outcome": self.supplied.outcome.title,
             "horizon": observed.horizon,
+            "competing_events": int(observed.competes.sum()),
             "observed_risk": observed_risk(observed).to_json(),
             "risks": {
                 name: metrics.to_json() | {"youden_threshold": youden[name]}
@@ -98,9 +100,9 @@ def evaluate_table(
         for name, risk in supplied.risks.items()
     }
     pairs = {(a, b): Paired(risks[a], risks[b]) for a, b in combinations(risks, 2)}
-    used = {None, supplied.outcome.column, *roles.times, *risks}
+    used = {None, *supplied.outcome.columns, *risks}
     findings = tuple(finding for finding in table.findings if finding.column in used)
-    return Evaluation(supplied, risks, pairs, findings)
+    return Evaluation(supplied, risks, pairs, (*findings, *supplied.findings))
 
 
 def read_supplied(
@@ -133,7 +135,7 @@ def read_supplied(
         observed = replace(observed, groups=np.where(codes < 0, own, codes))
     observed.check_horizon()
     kept = {name: risk[rows] for name, risk in risks.items()}
-    return Supplied(outcome, observed, kept, rows, tuple(left_out))
+    return Supplied(outcome, observed, kept, rows, tuple(left_out), (*on_outcome(outcome, frame),))
 
 
 def as_risks(values: pd.Series, percent: bool = False) -> Floats:

@@ -28,6 +28,7 @@ class Cells:
     columns: Sequence[pa.ChunkedArray]
     labels: Mapping[int, str] = field(default_factory=dict)  # by position
     levels: Mapping[int, Mapping[str, str]] = field(default_factory=dict)  # code -> category
+    ordered: frozenset[int] = frozenset()  # the file says that these levels run from low to high
     refused: Mapping[int, str] = field(default_factory=dict)  # row -> why it is no patient's
     skipped: tuple[str, ...] = ()  # the same, for each row that was taken out of the columns
     annotations: tuple[str, ...] = ()  # see `Table`

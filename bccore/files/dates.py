@@ -18,6 +18,7 @@ from bccore.files.cells import Cells
 Dates = NDArray[np.datetime64]
 
 # In English, German, French, Spanish, Portuguese, Italian and Dutch.
+_STARTS = ("diagnosis", "diagnosed", "surgery", "operation", "entry", "enrolled")
 _MONTH_NAMES = (
     "january januar janvier enero janeiro gennaio januari",
     "february februar février febrero fevereiro febbraio februari",
@@ -174,9 +175,13 @@ def _iso(part: dict[str, str], last_year: int) -> str:
 def are_dates(name: str, values: Floats) -> bool:
     """Whether a column is named as a date, and nine of its numbers in ten could be one."""
     name = names.words(name)
-    if not names.says_date(name):
+    dated = names.says_date(name)
+    if not dated and not (names.says_outcome(name) or name in _STARTS):
         return False
     filled = values[values > 0]  # a spreadsheet's formula gives 0 for an empty date
+    # Under "last contact", no follow-up is 68 years at the shortest: the days count from 1900.
+    if not dated and not ((filled > 25_000) & (filled % 1 == 0)).all():
+        return False
     filled = filled[:: len(filled) // 5_000 + 1]
     dates = dates_from_numbers(filled)
     dates = np.sort(dates[~np.isnat(dates)])

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from bccore.files.cells import Cells, text_column
 from bccore.files.limits import check_bytes, check_shape
+from bccore.files.names import says_order, words
 from bccore.files.words import cell_text
 
 EXACT_INTEGERS = 2**53  # above this, two identifiers can share one float
@@ -39,7 +40,9 @@ def read_frame(frame: pd.DataFrame) -> Cells:
         for position, dtype in enumerate(frame.dtypes)
         if isinstance(dtype, pd.CategoricalDtype)
     }
-    return Cells(header, [_column(values) for _, values in frame.items()], levels=levels)
+    ordered = frozenset(position for position in levels if frame.dtypes.iloc[position].ordered)
+    columns = [_column(values) for _, values in frame.items()]
+    return Cells(header, columns, levels=levels, ordered=ordered)
 
 
 def _column(values: pd.Series) -> pa.ChunkedArray:
@@ -90,4 +93,14 @@ def read_statistical(data: bytes, extension: str, encoding: str | None) -> Cells
             for i, name in enumerate(frame)
             if name in levels
         },
+        ordered=frozenset(
+            i
+            for i, name in enumerate(frame)
+            if name in levels and _is_ordinal(about.variable_measure.get(name), name, labels[name])
+        ),
     )
+
+
+def _is_ordinal(measure: str | None, name: str, label: str | None) -> bool:
+    """SPSS records it. Stata does not, and labels the codes of a race just as those of a grade."""
+    return measure == "ordinal" or says_order(words(f"{name} {label or ''}"))

@@ -102,6 +102,10 @@ says_name_part = _has(
 )
 says_full_name = _has(r"names?|\w+name")
 says_contact = _has(r"(?:post|postal|zip) ?code|^zip$|plz|(?:tele)?phone|e ?mail|address")
+says_order = _has(
+    r"stage|staging|stadium|stade|estadio|stadio|evre|grad[eo]?|grading|severity|bi ?rads|ecog"
+    r"|figo|ajcc|tnm|asa|nyha"
+)
 says_class_code = _has(
     r"race|ethnic\w*|marital|morphology|histolog\w+|icd\w*|(?:sub)?type|code|site|hospital"
     r"|cent(?:er|re)|region|country|occupation|religion|blood group|regimen|quadrant"

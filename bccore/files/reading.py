@@ -66,6 +66,7 @@ def read_table(source: Source, name: str = "", options: ReadOptions = ReadOption
     decimal = reader.decimal if cells.read_as.separator else options.decimal
     read_as, sheets = replace(cells.read_as, decimal=decimal, kinds=options.kinds), cells.sheets
     skipped, annotations = tuple(Counter(cells.skipped).items()), cells.annotations
+    ordered = frozenset(names[i] for i in cells.ordered)
     del cells, reader  # the file's text is freed before its values are copied into one frame
     return Table(
         source_name(source, name),
@@ -80,6 +81,7 @@ def read_table(source: Source, name: str = "", options: ReadOptions = ReadOption
         unreadable={name: typed.lost for name, typed in kept.items() if typed.lost is not None},
         units={name: typed.unit for name, typed in kept.items() if typed.unit},
         skipped=skipped,
+        ordered=ordered,
         annotations=annotations,
     )
 

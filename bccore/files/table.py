@@ -54,6 +54,7 @@ class Table:
     unreadable: Mapping[str, Bools] = field(default_factory=dict)
     units: Mapping[str, str] = field(default_factory=dict)  # where the cells give one, as 80% does
     skipped: tuple[tuple[str, int], ...] = ()  # why rows under the header are not here, how many
+    ordered: frozenset[str] = frozenset()  # categories that the file declares to be in order
     annotations: tuple[str, ...] = ()  # in a GEO series matrix, the columns that are no genes
 
     def including(self, names: Iterable[str | None]) -> "Table":

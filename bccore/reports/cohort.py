@@ -92,8 +92,11 @@ def _flow(comparison: Comparison) -> pd.DataFrame:
         *((f"Left out because {why}", count) for why, count in data.left_out),
         ("Analysed", len(data)),
         (f"Of these, with the event ({data.outcome.title})", observed.labels.sum()),
-        ("Of these, without the event", (observed.known & ~observed.labels).sum()),
+        ("Of these, without the event", (observed.known & ~observed.ended).sum()),
     ]
+    if data.outcome.competing:
+        step = f"Of these, with {data.outcome.competing_label} first"
+        steps.append((step, (observed.ended & ~observed.labels).sum()))
     if observed.time is not None:
         steps.append(("Of these, censored before the horizon", (~observed.known).sum()))
     scored = comparison.observed

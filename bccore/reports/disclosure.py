@@ -28,7 +28,7 @@ _QUOTABLE = frozenset(
     mostly-missing near-copy no-header numbered-classes overruled oversampled repeated-header
     repeated-name repeated-patients row-number rows-left-out sample-size short-rows stray-cells
     suspected-blanks suspected-date suspected-leak suspected-time title-rows merged-cells
-    row-weights series-matrix derived join weight""".split()  # noqa: SIM905
+    row-weights event-ticked series-matrix derived join weight""".split()  # noqa: SIM905
 )
 _RETOLD = {  # code -> what was found in so many rows or cells, and what the repair does
     "ambiguous-dates": (
@@ -36,6 +36,7 @@ _RETOLD = {  # code -> what was found in so many rows or cells, and what the rep
         "",
     ),
     "censored-cells": ("{} gave a limit, which was used as the value.", ""),
+    "competing-events": ("It records competing events, so risks are cumulative incidences.", ""),
     "decimals-as-thousands": ("{} had a value 1,000 times too large.", "It was divided by 1,000."),
     "footer-row": ("A row below the table was not read as a patient.", ""),
     "impossible-values": ("{} had an impossible value.", "It was read as missing."),
@@ -50,6 +51,7 @@ _RETOLD = {  # code -> what was found in so many rows or cells, and what the rep
     "rare-categories": ("Some categories are too rare to learn from.", "They were merged."),
     "rewritten-cells": ("{} had the value taken out of other text.", ""),
     "sheet": ("The table is one of several in its file.", ""),
+    "unassessed-level": ("{} had a level that says it was not assessed.", "It counts as missing."),
     "units-in-cells": ("{} had a unit removed, to leave the number.", ""),
     "unreadable-cells": ("{} could not be read, and counted as missing.", ""),
 }

@@ -64,13 +64,14 @@ def limitations(comparison: Comparison, recipes_tried: int | None) -> Iterator[t
         )
     if not data.observed.known.all():
         yield "Censoring.", "The weights assume that loss to follow-up is unrelated to risk."
-    if data.observed.time is not None:
+    outcome = data.outcome
+    if outcome.time and not outcome.competing and not outcome.label.endswith("death"):
         yield (
             "Competing events.",
-            "Anything else that ended follow-up, such as death from a cause that is not part of "
-            "the outcome, counts as censoring. Where that is common, risks are overstated.",
+            "None was recorded or declared. If some patients died of a cause that is not part of "
+            "the outcome, they count as censored, and risks are overstated.",
         )
-    elif "horizon-unset" in codes:
+    if "horizon-unset" in codes:
         yield "Follow-up.", "The outcome ignores how long each patient was followed."
     yield (
         "Not causes.",

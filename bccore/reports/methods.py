@@ -79,6 +79,11 @@ def _outcome(comparison: Comparison) -> Iterator[str]:
         yield f"The outcome was {outcome.title}, taken as yes or no, without follow-up time."
         return
     yield f"The outcome was {outcome.title}."
+    if outcome.competing:
+        yield (
+            f"Patients who first had {outcome.competing_label} counted as never having the event, "
+            "so risks are cumulative incidences (Aalen and Johansen 1978)."
+        )
     if observed.known.all():
         yield "No follow-up ended before that horizon without the event, so no weights were needed."
         return

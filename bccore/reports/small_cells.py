@@ -13,9 +13,11 @@ from bccore.arrays import Bools, Ints
 from bccore.data.columns import Column, as_category
 from bccore.data.dataset import Dataset
 from bccore.data.observed import Observed
+from bccore.data.summaries import outcome_classes
 from bccore.data.table_one import DIFFERENCE, is_counted, table_one
 from bccore.evaluation.metrics import Metrics
 from bccore.evaluation.subgroups import Subgroup, by_subgroup
+from bccore.phrases import joined
 from bccore.reports.disclosure import FEWEST, patients, patients_by_value
 
 FEWEST_TO_SUMMARISE = 10  # three quartiles of five values would be three of the values
@@ -32,14 +34,17 @@ def safe_table_one(data: Dataset, columns: Sequence[Column]) -> pd.DataFrame:
         replace(column, kind="category") if column in counted else column for column in columns
     ]
     data = replace(data, frame=frame)
-    # Withholding a few censored patients would cost most of the table. Merging them costs little.
-    merged = any(_has_few_censored(data, column) for column in kinds)
+    # Withholding a few censored or competing patients would cost most of the table. Merging them
+    # costs little.
+    merged = any(_has_few_others(data, column) for column in kinds)
+    merging = [name.split()[0].lower() for name in outcome_classes(data)][2:]
+    others = joined(["No event", *merging], "or")
     if merged:
         data = replace(data, observed=Observed(data.observed.labels, groups=data.observed.groups))
     table = table_one(data, kinds)
     table[DIFFERENCE] = table[DIFFERENCE].map("{:.2f}".format, na_action="ignore").astype(object)
     if merged:
-        table.columns = table.columns.str.replace("No event", "No event or censored")
+        table.columns = table.columns.str.replace("No event", others)
 
     total, outcomes = table.columns[2], table.columns[3:5]
     variables = table.groupby((table["Variable"] != "").cumsum()).groups.values()
@@ -66,8 +71,8 @@ def safe_subgroups(metrics: Metrics, values: pd.Series) -> tuple[list[Subgroup],
     shown = counts[:, :2].min(axis=1) >= FEWEST
     # As in Table 1, it is no secret how many lack a value. They are the last group.
     recorded = slice(-1 if values.isna().any() else None)
-    event, no_event, censored = counts[recorded].T
-    for others in (no_event, no_event + censored):  # Table 1 may have either
+    event, no_event, censored, competing = counts[recorded].T
+    for others in (no_event, no_event + censored + competing):  # Table 1 may have either
         shown[recorded] &= ~withheld_rows(np.column_stack([event, others]))
     return [groups[at] for at in np.flatnonzero(shown)], int((~shown).sum())
 
@@ -109,9 +114,9 @@ def _fewest(column: Column) -> int:
     return FEWEST if column.kind == "category" else FEWEST_TO_SUMMARISE
 
 
-def _has_few_censored(data: Dataset, column: Column) -> bool:
-    censored = _cells(data, column)[:, 2]
-    return bool(((censored > 0) & (censored < _fewest(column))).any())
+def _has_few_others(data: Dataset, column: Column) -> bool:
+    others = _cells(data, column)[:, 2:]
+    return bool(((others > 0) & (others < _fewest(column))).any())
 
 
 def _cells(data: Dataset, column: Column) -> Ints:
@@ -122,9 +127,12 @@ def _cells(data: Dataset, column: Column) -> Ints:
 
 
 def _counts(observed: Observed, lines: Ints | int = 0) -> Ints:
-    """Each line's patients with the event, without it, and censored. Line -1 is not counted."""
-    cells = 3 * lines + np.where(observed.known, ~observed.labels, 2)
+    """Each line's patients with the event, with none, censored, and with a competing event.
+
+    Line -1 is not counted.
+    """
+    cells = 4 * lines + np.select([observed.labels, observed.ended, observed.known], [0, 3, 1], 2)
     if observed.groups is not None:
         cells = pd.DataFrame({0: cells, 1: observed.groups}).drop_duplicates()[0].to_numpy()
-    size = 3 * (np.max(lines, initial=0) + 1)
-    return np.bincount(cells[cells >= 0], minlength=size).reshape(-1, 3)
+    size = 4 * (np.max(lines, initial=0) + 1)
+    return np.bincount(cells[cells >= 0], minlength=size).reshape(-1, 4)

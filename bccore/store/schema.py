@@ -258,6 +258,10 @@ class Outcome(Stored, tag="outcome"):
     label: str
     start: str | None = None
     event_times: tuple[str, ...] = ()
+    competing: tuple[str, ...] = ()
+    competing_column: str | None = None
+    competing_time: str | None = None
+    competing_label: str = ""
 
 
 class Origin(Stored, tag="origin"):

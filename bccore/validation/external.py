@@ -10,6 +10,7 @@ from scipy.special import bdtrc
 from bccore.arrays import Bools, Floats, Ints
 from bccore.cohorts.loading import build_dataset
 from bccore.cohorts.recognition import describe
+from bccore.data.causes import codes_like
 from bccore.data.columns import Column
 from bccore.data.dataset import Dataset
 from bccore.data.follow_up import stated_unit
@@ -138,7 +139,7 @@ def _overlap(model: Model, training: Dataset, x: Floats) -> tuple[Bools, list[Fi
 def _roles_like(model: Model, table: Table, roles: Roles) -> Roles:
     """The user's roles, completed so that the table's outcome is the one the model predicts."""
     ours, described = model.outcome, describe(table.including(roles.named))
-    wanted = [Column(name, "number") for name in (ours.column, *ours.times)]
+    wanted = [Column(name, "number") for name in ours.columns]
     same = match_columns(described.columns, wanted)
     roles = roles.matched_to(list(described.columns))
     outcome = roles.outcome or same.get(ours.column)
@@ -156,6 +157,8 @@ def _roles_like(model: Model, table: Table, roles: Roles) -> Roles:
             )
         return replace(roles, yes_no=True)
 
+    if not roles.competing and event == ours.event and ours.competing_column in same:
+        roles = replace(roles, competing=codes_like(ours, described, same[ours.competing_column]))
     usual = [each.time for each in described.endpoints if outcome in (None, each.column)]
     alike = tuple(same[name] for name in ours.times) if same.keys() >= set(ours.times) else ()
     time = roles.times or alike or tuple(filter(None, usual[:1]))
@@ -204,6 +207,18 @@ def _concerns(
             f"{theirs.event_name}."
         )
         findings.insert(0, Finding("other-outcome", "serious", data.outcome.column, message))
+    if ours.competing and not theirs.competing:
+        message = (
+            f"The model allows for {ours.competing_label}, and this table shows none. If such "
+            "patients are recorded as censored, its observed risks are too high."
+        )
+        findings.append(Finding("competing-events", "warning", None, message, (Use("competing"),)))
+    elif theirs.competing and not ours.competing:
+        message = (
+            f"This table records {theirs.competing_label}, which the model's own table did not "
+            "count. Its risks may therefore be too high here."
+        )
+        findings.append(Finding("competing-events", "warning", None, message, (Use("competing"),)))
     for at, column in enumerate(model.schema.columns):
         lost = (np.isnan(x[:, at]) & frame[column.name].notna()).mean()
         if lost >= NOTABLE_SHARE:

@@ -47,6 +47,15 @@ class OutcomeOptions(TypedDict, total=False):
 
     outcome: Annotated[str, Option("The column to predict.", "Outcome", "COL")]
     event: Annotated[Names, Option("A value that is the event.", metavar="LABEL")]
+    competing: Annotated[
+        Names,
+        Option(
+            "What rules the event out: a value of the outcome, a column of deaths, or COL=VALUE. "
+            "Default: the deaths that the table shows. Say none if nothing does.",
+            "Competing events",
+            "LABEL",
+        ),
+    ]
     time: Annotated[
         Names,
         Option(

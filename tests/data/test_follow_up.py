@@ -202,3 +202,24 @@ def test_the_sample_size_allows_for_censoring_and_says_what_would_do(tables):
     needs = [riley_sample_size(count, rate, 0.15 * largest_r2(rate)) for count in range(1, 12)]
     assert f"needs {needs[-1] * 400 / worth:,.0f} patients" in message
     assert f"at most {sum(need <= worth for need in needs)} parameters" in message
+
+
+def test_a_last_visit_in_the_future_is_left_out_unless_all_dates_were_shifted(tables):
+    frame, roles = tables[DATES], Roles(time=DATES, horizon=5)
+    shifted = frame.assign(**{name: frame[name] + pd.DateOffset(years=70) for name in DATES})
+    assert len(load_dataset(shifted, roles)) == 400
+    frame.loc[frame.index[frame["status"] == "alive"][0], "last seen"] = pd.Timestamp("2092-03-01")
+    ((why, count),) = load_dataset(frame, roles).left_out
+    assert (why.endswith("is in the future"), count) == (True, 1)
+
+
+def test_day_counts_are_proposed_whether_they_run_from_diagnosis_or_from_1900(patients, days):
+    start = 39_000 + np.arange(400) * 7 % 1000
+    for columns in (
+        {"last_followup_date": days},
+        {"diagnosis": start, "last contact": start + days},
+    ):
+        table = load_table(patients.assign(**columns))
+        assert inspect_table(table, Roles("status")).likely_times[0] == tuple(columns)
+        data = inspect_table(table, Roles("status", time=tuple(columns), **FIVE_YEARS)).dataset
+        assert data.observed.time.tolist() == days.tolist()

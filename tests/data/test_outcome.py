@@ -151,3 +151,22 @@ def test_files_as_saved_give_their_events(shared):
 def test_a_code_for_missing_in_the_outcome_does_not_count_as_no_event(patients):
     data = load_dataset(patients.assign(status=np.resize([0, 1, 0, 99], 400)), Roles(event=("1",)))
     assert (len(data), data.observed.event.sum()) == (300, 100)
+
+
+def test_an_outcome_of_yes_or_blank_is_read_and_said(patients):
+    dead = patients.pop("status") == "dead"
+    data = load_dataset(patients.assign(recurrence=np.where(dead, "Yes", None)))
+    assert data.observed.event.tolist() == dead.tolist()
+    assert "event-ticked" in [each.code for each in data.findings]
+
+
+def test_a_forms_own_status_is_never_the_outcome(patients):
+    done = np.resize([0, 2, 2], 400)
+    fields = {
+        "outcome_complete": done,
+        "follow_up_complete": np.where(done, "Complete", "Incomplete"),
+        "Record status": np.where(done, "locked", "open"),
+    }
+    assert load_dataset(patients.assign(**fields)).outcome.column == "status"
+    asked = inspect_table(load_table(patients.drop(columns="status").assign(**fields))).question
+    assert asked.column is None

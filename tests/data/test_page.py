@@ -122,3 +122,14 @@ def test_an_outcome_near_either_end_is_offered_first_with_its_evident_event(page
     page.selectbox[0].set_value("pcos").run()
     click(page, "Confirm")
     assert workspace.data.outcome.title == "pcos = 1"
+
+
+def test_competing_codes_are_asked_about_with_the_follow_up(page, workspace, patients):
+    months = np.random.default_rng(0).integers(1, 150, 400)
+    upload(page, patients.assign(status=np.resize([0, 1, 2], 400), **{"survival months": months}))
+    page.button_group[-1].set_value(["1"]).run()
+    click(page, "Confirm")
+    assert next(button for button in page.button if button.label == "Confirm").disabled
+    next(each for each in page.multiselect if each.label == "Competing events").select("2").run()
+    click(page, "Confirm")
+    assert workspace.data.observed.competes.sum() == 133

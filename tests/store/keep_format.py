@@ -86,6 +86,12 @@ def kept():
             chosen | {"threshold": ThresholdRule("fixed", 0)},
             patients.assign(age=patients["age"].mask(patients.index == 6, 999)),
         ),
+        "competing": (
+            load_dataset("rotterdam", Roles("recur", drop=("hormon", "er", "pgr"))),
+            "cox",
+            {},
+            german.assign(nodes=[1, 4, 12]),
+        ),
         "hard-voting": (wdbc, "voting", hard, quartiles),
         "bands": (
             load_dataset("gbsg"),

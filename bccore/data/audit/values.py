@@ -69,7 +69,8 @@ def _checks_for(
 ) -> list[Callable[..., Iterator[_Fault]]]:
     """Only the checks that the summary leaves open, so that 25,000 sound columns cost nothing."""
     if column.kind == "category":
-        return [_ranges_as_dates, _rare_categories] if doubt else []
+        # A rare stage or grade goes with its neighbour, and must never become "Other".
+        return [_ranges_as_dates, _rare_categories] if doubt and not column.ordered else []
     span = profile.p95 - profile.p5
     on_log_scale = profile.p95 * profile.p95 / profile.p5 if profile.p5 > 0 else -np.inf
     far = profile.high > max(profile.p95 + 5 * span, on_log_scale)

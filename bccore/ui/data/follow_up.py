@@ -7,7 +7,10 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from bccore.data.causes import NOTHING, as_said
+from bccore.data.choice import Question, choose_outcome
 from bccore.data.columns import Column
+from bccore.data.described import Described
 from bccore.data.follow_up import follow_up_times, guess_unit, suggest_horizon, with_follow_up
 from bccore.data.outcome import PER_YEAR
 from bccore.data.roles import Roles
@@ -53,7 +56,7 @@ def time_menus(
     help = "If events have a column of their own, such as the date of death or days to recurrence."
     own, death = (*earlier, "", "")[:2]
     own = choose(f"{noun} of the event", (kind,), own, "In the same column", help)
-    help = "Where the event is a recurrence, a death without one also ends the follow-up."
+    help = "Where the event is a recurrence, a death without one rules it out."
     may_die = own and (death or names.event_topic(names.words(own)) != "death")
     death = (
         choose(f"{noun} of death", (kind,), death, "In the same column", help) if may_die else ""
@@ -99,6 +102,37 @@ def choose_follow_up(shown: Shown, roles: Roles, propose: bool) -> Roles | None:
         key=f"{key} horizon {unit}",
         width=160,
     )
+    said = roles.competing
     for name in times:
         roles = roles.without(name)
-    return replace(roles, time=times, horizon=horizon, time_unit=unit, yes_no=False)
+    return replace(roles, time=times, horizon=horizon, time_unit=unit, yes_no=False, competing=said)
+
+
+def competing_menu(menu: Callable[..., Any], table: Described, roles: Roles) -> Roles | None:
+    """`roles` with the competing events in a menu, or None while those are unclear.
+
+    There is a menu only where the table shows any. `menu(label, default, options=...)` draws it.
+    """
+    try:
+        found = choose_outcome(table, replace(roles, competing=()))
+    except BccoreError:  # which is shown once these roles are applied
+        return roles
+    evident = () if isinstance(found, Question) else as_said(found)
+    offered = found.choices if isinstance(found, Question) and found.competing else evident
+    said = [each for each in roles.competing if each not in roles.event]
+    if not offered and set(said) <= {NOTHING}:
+        return replace(roles, competing=())
+    chosen = menu(
+        "Competing events",
+        said or list(evident),
+        options=list(dict.fromkeys([*offered, *said, NOTHING])),
+        format_func=lambda each: "Nothing competes" if each == NOTHING else each,
+        placeholder="Nothing competes" if evident else "Choose",
+        help="What rules the event out, such as death from another cause. Those patients count as "
+        "never having the event. Otherwise they count as lost to follow-up, which raises risks.",
+        width=280,
+    )
+    named = tuple(each for each in chosen if each != NOTHING)
+    if not chosen and not evident and offered:
+        return None
+    return replace(roles, competing=() if named == evident != () else named or (NOTHING,))

@@ -6,13 +6,15 @@ from typing import Any
 import streamlit as st
 
 from bccore.cohorts.recognition import describe
-from bccore.data.choice import class_labels, evident_event, outcome_candidates
+from bccore.data.choice import class_labels, outcome_candidates
+from bccore.data.meanings import evident_event
+from bccore.data.roles import Roles
 from bccore.data.summaries import outcome_sentence, predictor_sentence
 from bccore.errors import BccoreError
 from bccore.phrases import listing
 from bccore.server.workspace import Workspace
 from bccore.ui.data.draft import Shown, change_roles, discard_draft, is_draft
-from bccore.ui.data.follow_up import MOST_OPTIONS, choose_follow_up
+from bccore.ui.data.follow_up import MOST_OPTIONS, choose_follow_up, competing_menu
 from bccore.ui.data.source import saved_model_button
 from bccore.ui.needs import compare_button
 from bccore.ui.widgets import answer, caption, part, plain, say, show_error
@@ -42,7 +44,11 @@ def outcome_section(workspace: Workspace, shown: Shown) -> None:
     """The form is open while it holds a question, and folded away otherwise."""
     inspection = shown.inspection
     unconfirmed = any(finding.code == "horizon-unset" for finding in inspection.findings)
-    if inspection.question:
+    if inspection.question and inspection.question.competing:
+        with st.card("Does anything rule the event out?"):
+            say(inspection.question.text)
+            _competing_form(workspace, shown)
+    elif inspection.question:
         with st.card("What should be predicted?"):
             say(inspection.question.text)
             _form(workspace, shown, "Confirm", ask_time=False)
@@ -61,6 +67,24 @@ def outcome_section(workspace: Workspace, shown: Shown) -> None:
         if panel.open:
             with panel:
                 _form(workspace, shown, "Apply", ask_time=False)
+
+
+@part
+def _competing_form(workspace: Workspace, shown: Shown) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        chosen = _choose_competing(workspace, shown, shown.inspection.roles)
+        confirmed = st.button("Confirm", type="primary", disabled=chosen is None)
+    if confirmed and chosen:
+        change_roles(workspace, shown, chosen)
+
+
+def _choose_competing(workspace: Workspace, shown: Shown, roles: Roles) -> Roles | None:
+    def menu(label: str, default: list[str], **looks: Any) -> list[str]:
+        key = f"competing {shown.version} {roles.event} {looks['options']}"
+        return st.multiselect(label, default=default, key=key, **looks)
+
+    described = workspace.remember(("described", shown.table), lambda: describe(shown.table))
+    return competing_menu(menu, described, roles)
 
 
 @part
@@ -100,13 +124,15 @@ def _form(workspace: Workspace, shown: Shown, action: str, ask_time: bool) -> No
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if name == current and not inspection.question:
             chosen = choose_follow_up(shown, roles, ask_time)
+            if chosen and event:
+                chosen = _choose_competing(workspace, shown, chosen)
         else:  # another outcome has a follow-up of its own, which is asked about next
             chosen = roles = roles if inspection.question else roles.without_follow_up()
         ready = event and chosen
         confirmed = st.button(action, type="primary", disabled=not ready, key=f"{key} apply")
         declined = ask_time and st.button("No, predict plain yes or no", type="tertiary")
     if declined:
-        change_roles(workspace, shown, replace(roles, yes_no=True))
+        change_roles(workspace, shown, replace(roles, yes_no=True, competing=()))
     elif confirmed and chosen:
         change_roles(workspace, shown, chosen)
 

@@ -1,6 +1,7 @@
 """A second table, kept in the workspace so that it outlasts a change of page, and its outcome."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -17,7 +18,7 @@ from bccore.errors import BccoreError
 from bccore.files.names import is_bare_duration, says_follow_up_time, words
 from bccore.files.table import Table
 from bccore.server.workspace import Workspace
-from bccore.ui.data.follow_up import time_menus
+from bccore.ui.data.follow_up import competing_menu, time_menus
 from bccore.ui.kept import kept
 from bccore.ui.widgets import caption, plain
 
@@ -89,7 +90,18 @@ def choose_roles(
             st.info(prompt)
             st.stop()
     roles = Roles(outcome, tuple(event), times or None, horizon, unit, yes_no=not times)
-    return roles.matched_to(list(described.columns))
+    roles = roles.matched_to(list(described.columns))
+
+    def menu(label: str, default: list[str], **options: Any) -> list[str]:
+        key = f"{label} beside {outcome} {event} of {table.name}"
+        return kept(workspace, st.multiselect, label, default, key, **options)
+
+    # Which events compete does not depend on the horizon, which a model may be yet to give.
+    trial = replace(roles, horizon=horizon or 1.0) if times else roles
+    if (chosen := competing_menu(menu, described, trial)) is None:
+        st.info("Say which values rule the event out, or that nothing competes.")
+        st.stop()
+    return replace(roles, competing=chosen.competing)
 
 
 def _likely_follow_up(described: Described, outcome: Outcome) -> tuple[str, ...]:
