@@ -6,7 +6,7 @@ from typing import Any, Unpack
 from bccore.arrays import Floats
 from bccore.cohorts.loading import Source
 from bccore.compute.progress import finish
-from bccore.errors import BccoreError, Use
+from bccore.errors import BccoreError
 from bccore.explanations import shapley
 from bccore.explanations.explanation import Explanation
 from bccore.explanations.tree_wording import TOO_WIDE
@@ -75,7 +75,6 @@ def tree_explanation(
         raise BccoreError(
             "Name a member that is made of trees.",
             f"This model has {joined(list(parts))}.",
-            Use("member"),
         )
     if interactions and not can_pair(model):
         raise BccoreError("This model has too many inputs.", TOO_WIDE)

@@ -269,6 +269,9 @@ class ReportOptions(AnalysisOptions, total=False):
 
 class PredictOptions(ReadingOptions, total=False):
     interval: Annotated[bool, Option("Add each risk's 95% interval.")]
+    at: Annotated[
+        Sequence[float], Option("Add the risk at this time, in the horizon's unit.", metavar="T")
+    ]
 
 
 class ExplainOptions(ReadingOptions, total=False):
