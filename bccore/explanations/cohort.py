@@ -72,9 +72,10 @@ def compare_importances(data: Dataset, models: Iterable[Model]) -> Iterator[Impo
 def patient_values(data: Dataset, row: int) -> dict[str, float | str | None]:
     """One row's predictors, as the Patient page's form takes them."""
     values = data.frame.iloc[row][[column.name for column in data.predictors]]
+    raw = values.to_dict() | (data.shaping.row(row) if data.shaping else {})
     return {
         name: None if pd.isna(value) else value if isinstance(value, str) else float(value)
-        for name, value in values.items()
+        for name, value in raw.items()
     }
 
 

@@ -159,7 +159,7 @@ def _clinical_record(
         findings.append(Finding("assay-columns", "warning" if subtypes else "note", None, message))
     columns = tuple(replace(column, role="predictor", reason="") for column in record)
     frame = data.frame[[column.name for column in columns]].copy()
-    return replace(data, frame=frame, columns=columns), findings
+    return replace(data, frame=frame, columns=columns, shaping=None), findings
 
 
 def _patients(data: Dataset, kept: Bools) -> Dataset:

@@ -9,9 +9,11 @@ import pandas as pd
 from bccore.arrays import Bools, Floats
 from bccore.data.observed import Observed
 from bccore.data.outcome import Outcome
+from bccore.data.steps.plan import NO_STEPS, Steps
 from bccore.evaluation.censoring import FollowUp
 from bccore.evaluation.statistic import Statistic
 from bccore.models.catalogue import CATALOGUE
+from bccore.models.fields import Fields
 from bccore.models.hazards import Hazards
 from bccore.models.pipeline import Pipeline
 from bccore.models.profile import Profile
@@ -47,9 +49,18 @@ class Model:
     profile: Profile
     hazards: Hazards | None  # which give a risk its course over time
     follow_up: FollowUp | None  # where it depends on the predictors
+    steps: Steps = NO_STEPS  # that shaped the training table
+    raw_fields: Fields | None = None  # see `fields`
 
     def __repr__(self) -> str:
         return f"<Model: {self.title} for {self.outcome.title}, from {self.origin.rows:,} rows>"
+
+    @property
+    def fields(self) -> Fields:
+        """What a patient is asked for: the model's own columns, unless it has steps."""
+        return self.raw_fields or Fields(
+            self.schema, self.profile, len(self.schema.columns), NO_STEPS
+        )
 
     @property
     def title(self) -> str:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -13,13 +13,16 @@ import pyarrow as pa
 
 from bccore.arrays import Floats
 from bccore.data.columns import Column
+from bccore.data.steps.terms import Term
 from bccore.errors import BccoreError, Finding
 from bccore.files import words
 from bccore.files.cells import Cells, distinct, is_text, unique_names
 from bccore.files.frames import EXACT_INTEGERS, with_index
+from bccore.files.kinds import type_column
 from bccore.files.numbers import NumberReader, in_unit, looks_like_number, plainly, unit_in_name
 from bccore.files.sources import Source, read_cells, source_name
 from bccore.files.table import ReadOptions
+from bccore.models.model import Model
 
 _PUNCTUATION = re.compile(r"[^\w+<>=%#]|_")  # ER+ is not ER, nor BASO% BASO#
 
@@ -73,6 +76,7 @@ def read_patients(
     columns: Sequence[Column],
     name: str = "",
     options: ReadOptions = ReadOptions(),
+    optional: Collection[str] = (),
 ) -> PatientFile:
     """Read the model's columns, typed by the model's kinds and not by what the rows look like."""
     known = {
@@ -83,7 +87,8 @@ def read_patients(
     cells = read_cells(source, options, partial(_known_names, known))
     names = unique_names(cells.header)
     matched = match_columns(names, columns)
-    if absent := [column.name for column in columns if column.name not in matched]:
+    absent = [column.name for column in columns if column.name not in matched]
+    if absent := [name for name in absent if name not in optional]:
         listed = ", ".join(f'"{column}"' for column in absent[:20]) + ", …" * (len(absent) > 20)
         raise BccoreError(
             f'"{source_name(source, name)}" lacks {words.counted(len(absent), "column")} '
@@ -96,10 +101,14 @@ def read_patients(
     values: dict[str, object] = {}
     problems: dict[int, tuple[str, ...]] = {}
     for column in columns:
-        heading = matched[column.name]
+        if (heading := matched.get(column.name)) is None:
+            values[column.name] = np.full(len(cells), np.nan)
+            continue
         raw, levels = cells.columns[positions[heading]], cells.levels.get(positions[heading], {})
         if column.kind == "number":
             values[column.name] = _numbers(column, heading, raw, levels, reader, problems)
+        elif column.kind == "date":
+            values[column.name] = _days(heading, raw, reader, problems)
         else:
             values[column.name] = _categories(column, heading, raw, levels, reader, problems)
     frame = pd.DataFrame(values, index=pd.RangeIndex(len(cells)), copy=False)
@@ -108,6 +117,14 @@ def read_patients(
     problems = {row: problems[row] for row in sorted(problems) if row not in cells.refused}
     original = with_index(source) if isinstance(source, pd.DataFrame) else _as_typed(cells, names)
     return PatientFile(original, frame, problems, cells.findings, cells.refused)
+
+
+def read_for(
+    model: Model, source: Source, name: str = "", options: ReadOptions = ReadOptions()
+) -> PatientFile:
+    """Read the fields that this model asks for."""
+    fields = model.fields
+    return read_patients(source, fields.schema.columns, name, options, fields.optional)
 
 
 def _known_names(known: set[str], row: Sequence[str]) -> int:
@@ -157,6 +174,23 @@ def _numbers(
     for row in np.flatnonzero(np.isin(codes, list(notes))).tolist():
         problems[row] = (*problems.get(row, ()), sentences[codes[row]])
     return values[codes]
+
+
+def _days(
+    heading: str, raw: pa.ChunkedArray, reader: NumberReader, problems: dict[int, tuple[str, ...]]
+) -> Floats:
+    """Since 1970. A doubt about the order of day and month concerns every date in the column."""
+    typed = type_column(heading, raw, None, "date", reader)
+    if typed is None or typed.kind != "date":
+        return np.full(len(raw), np.nan)
+    days = Term(Column(heading, "date"), pd.Series(typed.values)).days
+    doubts = [finding.message for finding in typed.findings if finding.code == "ambiguous-dates"]
+    unread = f"{heading} is not a date, and counts as unknown."
+    for row in range(len(days)) if doubts or typed.lost is not None else ():
+        lost = typed.lost is not None and typed.lost[row]
+        if said := [unread] if lost else doubts:
+            problems[row] = (*problems.get(row, ()), *said)
+    return days
 
 
 def _categories(

@@ -1,30 +1,28 @@
 """Risks for new patients: the one path behind the form, a patient file, the commands and Python."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from bccore.arrays import Bools, Floats, Ints
-from bccore.data.columns import Column
 from bccore.errors import BccoreError, Finding
-from bccore.files import words
 from bccore.files.cells import unique_names
 from bccore.models.course import course
+from bccore.models.fields import Fields
 from bccore.models.model import Model
+from bccore.models.profile import Profile
+from bccore.patients.encoding import Flag, encode
 from bccore.patients.reading import PatientFile
-from bccore.patients.short_forms import full_forms
+from bccore.patients.shaped import model_rows, on_steps, replay
 from bccore.phrases import listing
 from bccore.preparation.schema import Schema
 
 Values = Mapping[str, float | str | None]  # one patient, by column name; None is unknown
-Flag = tuple[Finding, Ints]  # with the rows that it concerns; a serious one refuses them
 
-POOLED = "Other"  # the category into which the audit merges rare ones
 ABSURD_RANGES = 100  # this many times the training range beyond it, a number is a slip
 MOST_WRITTEN_FLAGS = 10
 MOST_UNKNOWN = 0.25  # of the fields, or of their say in the model
@@ -36,7 +34,8 @@ class Scored:
 
     model: Model
     patients: PatientFile
-    x: Floats  # encoded by the schema
+    raw: Floats  # encoded by the schema of the model's fields
+    x: Floats  # with the made columns, encoded by the model's own schema
     risk: Floats
     flags: tuple[Flag, ...]  # the most severe first
 
@@ -101,25 +100,35 @@ class Scored:
 
 def score_patients(model: Model, patients: PatientFile) -> Scored:
     """Each row's risk and flags. Neither depends on any other row."""
-    x, flags = _encode(model.schema, patients.values)
+    fields = model.fields
+    raw, flags = encode(fields.schema, patients.values)
+    x = measured = raw
+    if model.raw_fields:
+        terms = replay(fields.steps, fields.schema, raw)
+        x = model_rows(model.schema, fields.schema, raw, terms)
+        flags += on_steps(fields.steps, terms, len(raw))
+        made = np.isin(model.schema.names, list(fields.steps.made))
+        flags += _on_ranges(model.schema, model.profile, np.where(made, x, np.nan))
+        # A later date is no surprise, and a field that only defines the group has its own flag.
+        measured = np.where(np.isin(np.arange(raw.shape[1]), fields.variable), raw, np.nan)
     flags += _on_cells(patients.problems)
-    flags += _on_ranges(model, x)
-    flags += _on_combinations(model, x)
+    flags += _on_ranges(fields.schema, fields.profile, measured)
+    flags += _on_combinations(fields, measured)
     flags += _on_follow_up(model, x)
     unseen = {each.column: rows for each, rows in flags if each.code == "unseen-category"}
-    flags += _on_unknowns(model, x, unseen)
+    flags += _on_unknowns(fields, raw[:, : fields.counted], unseen)
     flags = _with_refused_rows(flags, patients.refused)
     flags = [flag for flag in flags if len(flag[1])]
     flags.sort(key=lambda flag: ("serious", "warning", "note").index(flag[0].severity))
     refused = _rows_with(tuple(flags), "serious", len(x))
     risk = np.full(len(x), np.nan)
     risk[~refused] = model.pipeline.risk(x[~refused] if refused.any() else x)
-    return Scored(model, patients, x, risk, tuple(flags))
+    return Scored(model, patients, raw, x, risk, tuple(flags))
 
 
-def score_rows(model: Model, x: Floats) -> Scored:
-    """For made-up rows that are already encoded."""
-    frame = model.schema.decode(x)
+def score_rows(model: Model, raw: Floats) -> Scored:
+    """For made-up rows of the model's fields, already encoded."""
+    frame = model.fields.schema.decode(raw)
     return score_patients(model, PatientFile(frame, frame, {}))
 
 
@@ -134,12 +143,6 @@ def one_patient(schema: Schema, values: Values) -> PatientFile:
     return PatientFile(frame, frame, {})
 
 
-def without_rare_names(column: Column) -> Column:
-    """The name of a category that one patient had could identify them; its digest still matches."""
-    codes = [(_digest(code) if shown == POOLED else code, shown) for code, shown in column.codes]
-    return replace(column, codes=tuple(codes))
-
-
 def show_value(value: float) -> str:
     """A measurement, without an exponent or the noise of floating point."""
     return np.format_float_positional(value + 0.0, 8, fractional=False, trim="-")
@@ -149,66 +152,11 @@ def show_range(low: float, high: float, unit: str = "") -> str:
     return f"{show_value(low)} to {show_value(high)} {unit}".rstrip()
 
 
-def _digest(label: str) -> str:
-    if label.startswith("sha256:"):
-        return label
-    return "sha256:" + hashlib.sha256(words.spelling_key(label).encode()).hexdigest()
-
-
 def _rows_with(flags: tuple[Flag, ...], severity: str, count: int) -> Bools:
     mask = np.zeros(count, dtype=bool)
     for finding, rows in flags:
         mask[rows] |= finding.severity == severity
     return mask
-
-
-def _encode(schema: Schema, values: pd.DataFrame) -> tuple[Floats, list[Flag]]:
-    """The matrix, after the recoding that the training table had. Infinity stays, to be refused."""
-    x = np.empty((len(values), len(schema.columns)), order="F")
-    numbers = [column.name for column in schema.columns if column.kind != "category"]
-    x[:, ~schema.categorical] = values[numbers].to_numpy(float, na_value=np.nan)
-    flags: list[Flag] = []
-    for at, (column, levels) in enumerate(zip(schema.columns, schema.levels, strict=True)):
-        if column.kind == "category":
-            x[:, at], found = _category(column, levels, values[column.name])
-            flags += found
-        elif column.missing_codes:
-            x[np.isin(x[:, at], column.missing_codes), at] = np.nan
-    return x, flags
-
-
-def _category(
-    column: Column, levels: tuple[str, ...], values: pd.Series
-) -> tuple[Floats, list[Flag]]:
-    rows, distinct = pd.factorize(values)
-    column = without_rare_names(column)
-    pooled = {code for code, shown in column.codes if shown == POOLED}
-    labels = [_digest(text) if pooled and _digest(text) in pooled else text for text in distinct]
-    recoded = column.recode(pd.Series(labels, dtype="str")).astype(object).fillna("").tolist()
-    codes = Schema((column,), (levels,)).encode(pd.DataFrame({column.name: recoded}))[:, 0]
-    unseen = np.isnan(codes) & ~np.array([words.is_missing(t) for t in recoded], dtype=bool)
-    # A number that is left after banding lies below the lowest band.
-    below = unseen & bool(column.bands) & ~np.isnan(pd.to_numeric(recoded, errors="coerce"))
-
-    def flag(finding: Finding, chosen: Bools) -> Flag:
-        return finding, np.flatnonzero(np.append(chosen, False)[rows])
-
-    shortened = full_forms([recoded[at] for at in np.flatnonzero(np.isnan(codes))], levels)
-    guessed = np.array([shortened.get(text, -1) for text in recoded], dtype=int)
-    codes, unseen = np.where(guessed < 0, codes, guessed), unseen & (guessed < 0)
-    read_as = {at: f"{column.title} was read as '{levels[at]}'." for at in shortened.values()}
-
-    known = listing(levels, "or", most=6)
-    unknown = f"{column.title} is not one that the model knows ({known}), and counts as unknown."
-    negative = f"{column.title} cannot be that low."
-    return np.append(codes, np.nan)[rows], [
-        *(
-            flag(Finding("short-form", "warning", column.name, message), guessed == at)
-            for at, message in read_as.items()
-        ),
-        flag(Finding("impossible", "serious", column.name, negative), below),
-        flag(Finding("unseen-category", "warning", column.name, unknown), unseen & ~below),
-    ]
 
 
 def _on_cells(problems: Mapping[int, tuple[str, ...]]) -> Iterator[Flag]:
@@ -231,8 +179,7 @@ def _with_refused_rows(flags: list[Flag], refused: Mapping[int, str]) -> list[Fl
     ]
 
 
-def _on_ranges(model: Model, x: Floats) -> Iterator[Flag]:
-    profile, schema = model.profile, model.schema
+def _on_ranges(schema: Schema, profile: Profile, x: Floats) -> Iterator[Flag]:
     lowest = np.array([-np.inf if c.lowest is None else c.lowest for c in schema.columns])
     highest = np.array([np.inf if c.highest is None else c.highest for c in schema.columns])
     odd = (x < np.fmax(profile.low, lowest)) | (x > np.fmin(profile.high, highest))
@@ -256,12 +203,12 @@ def _on_ranges(model: Model, x: Floats) -> Iterator[Flag]:
         yield Finding("out-of-range", "warning", column.name, message), rows[left]
 
 
-def _on_combinations(model: Model, x: Floats) -> Iterator[Flag]:
+def _on_combinations(fields: Fields, x: Floats) -> Iterator[Flag]:
     """One flag a row: a single slip would otherwise be reported against every related column."""
-    columns, free = model.schema.columns, np.ones(len(x), dtype=bool)
-    checks = [(a, "is above", b, x[:, a] > x[:, b]) for a, b in model.profile.ordered]
+    columns, free = fields.schema.columns, np.ones(len(x), dtype=bool)
+    checks = [(a, "is above", b, x[:, a] > x[:, b]) for a, b in fields.profile.ordered]
     checks += [
-        (g.first, "does not go with", g.second, rows) for g, rows in model.profile.in_gaps(x)
+        (g.first, "does not go with", g.second, rows) for g, rows in fields.profile.in_gaps(x)
     ]
     for at, verb, other, rows in checks:
         claim = f"'{columns[at].title}' {verb} '{columns[other].title}'"
@@ -284,9 +231,13 @@ def _on_follow_up(model: Model, x: Floats) -> Iterator[Flag]:
         yield Finding("extrapolated", "warning", None, message), rows
 
 
-def _on_unknowns(model: Model, x: Floats, unseen: Mapping[str | None, Ints]) -> Iterator[Flag]:
+def _on_unknowns(fields: Fields, x: Floats, unseen: Mapping[str | None, Ints]) -> Iterator[Flag]:
     """`unseen` has the rows whose category is already said to count as unknown, by column."""
-    columns, weights, unknown = model.schema.columns, model.profile.weights, np.isnan(x)
+    columns, weights, unknown = (
+        fields.schema.columns,
+        fields.profile.weights[: x.shape[1]],
+        np.isnan(x),
+    )
     empty = unknown.all(axis=1)
     message = "Nothing that the model uses is known about this patient."
     yield Finding("nothing-known", "serious", None, message), np.flatnonzero(empty)

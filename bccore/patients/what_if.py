@@ -21,13 +21,16 @@ class WhatIf:
 
     @property
     def tried(self) -> Floats:
-        return self.scored.x[:, self.column]
+        return self.scored.raw[:, self.column]
 
 
 def what_if(model: Model, row: Floats, column: int) -> WhatIf:
-    """An individual conditional expectation curve (Goldstein et al. 2015) for an encoded row."""
-    profile, value = model.profile, row[column]
-    if levels := model.schema.levels[column]:
+    """An individual conditional expectation curve (Goldstein et al. 2015) for a row of fields.
+
+    The columns that are made from the field change with it.
+    """
+    profile, value = model.fields.profile, row[column]
+    if levels := model.fields.schema.levels[column]:
         tried = np.arange(len(levels), dtype=float)
     else:
         spans = (profile.low, profile.high), (profile.typical_low, profile.typical_high)
@@ -36,7 +39,7 @@ def what_if(model: Model, row: Floats, column: int) -> WhatIf:
         tried = np.unique(tried[~np.isnan(tried)])
     x = np.tile(row, (len(tried), 1))
     x[:, column] = tried
-    return WhatIf(column, value, float(model.pipeline.risk(row[None])[0]), score_rows(model, x))
+    return WhatIf(column, value, float(score_rows(model, row[None]).risk[0]), score_rows(model, x))
 
 
 def unknown_range(model: Model, row: Floats) -> tuple[float, float]:
@@ -67,7 +70,7 @@ def _likely(model: Model, row: Floats) -> Floats:
 
 def example_patient(model: Model) -> Values:
     """A synthetic row that raises no flag, with a risk far enough from average to have reasons."""
-    scored, rate = score_rows(model, model.profile.examples), model.origin.event_rate
+    scored, rate = score_rows(model, model.fields.profile.examples), model.origin.event_rate
     wanted = min(2 * rate, (1 + rate) / 2)
     unfit = np.nan_to_num(np.abs(scored.risk - wanted), nan=9) + scored.warned
     row = scored.patients.values.iloc[int(unfit.argmin())]

@@ -15,7 +15,7 @@ FLAGGED = "Unlike the training patients"
 
 def what_if_figure(curve: WhatIf) -> go.Figure:
     """The risk and its interval at each value of one field, with the others held as they are."""
-    schema = curve.scored.model.schema
+    schema = curve.scored.model.fields.schema
     column, levels = schema.columns[curve.column], schema.levels[curve.column]
     figure = new_figure(column.title_with_unit, "Risk (%)", height=320)
     (_add_points if levels else _add_curve)(figure, curve)

@@ -28,17 +28,17 @@ def patient_summary(
     scored: Scored, explanation: Explanation, others: Mapping[str, float], example: bool = False
 ) -> str:
     """A page to print, with no script and nothing fetched. `others` has other models' risks."""
-    model, row = scored.model, scored.x[0]
+    model, row, asked = scored.model, scored.raw[0], scored.model.fields.schema
     columns = model.schema.columns
-    listed = np.sort(np.argsort(-model.profile.weights, kind="stable")[:MOST_FIELDS])
+    listed = np.sort(np.argsort(-model.fields.profile.weights, kind="stable")[:MOST_FIELDS])
     contributions = explanation.contributions[0]
     largest = np.abs(contributions).max()
     return TEMPLATES.get_template("patient_summary.html").render(
         _card(scored),
         day=f"{date.today():%d %B %Y}".lstrip("0"),
         example=example,
-        fields=[(columns[at].title, _entered(model.schema, at, row[at])) for at in listed],
-        unlisted=len(columns) - len(listed),
+        fields=[(asked.columns[at].title, _entered(asked, at, row[at])) for at in listed],
+        unlisted=len(asked.columns) - len(listed),
         why=reasons_sentence(explanation),
         reasons=[
             (columns[at].title, points(contributions[at]), contributions[at] / largest)
@@ -58,6 +58,8 @@ def _entered(schema: Schema, column: int, value: float) -> str:
     """A record shows a number in full."""
     if np.isnan(value) or schema.levels[column]:
         return value_text(schema, column, value)
+    if schema.columns[column].kind == "date":
+        return str(np.datetime64(int(value // 1), "D"))
     return f"{show_value(value)} {schema.columns[column].unit}".rstrip()
 
 

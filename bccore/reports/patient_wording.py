@@ -63,7 +63,7 @@ def cautions(scored: Scored) -> list[str]:
 
 def unknown_sentence(scored: Scored) -> str:
     """How much the first row's unknown fields matter; empty when all are known."""
-    if not (count := int(np.isnan(scored.x[0]).sum())):
+    if not (count := int(np.isnan(scored.raw[0, : scored.model.fields.counted]).sum())):
         return ""
     reach = percent_range(*unknown_range(scored.model, scored.x[0]))
     taken = "is unknown, and is" if count == 1 else "are unknown, and are"

@@ -14,10 +14,13 @@ import numpy as np
 
 from bccore.data.columns import Column
 from bccore.data.outcome import Outcome
+from bccore.data.steps.plan import Steps
 from bccore.evaluation.censoring import FollowUp, Standardised
 from bccore.evaluation.statistic import Statistic
 from bccore.evaluation.thresholds import ThresholdRule
+from bccore.files.table import Join
 from bccore.models.calibration import Calibration
+from bccore.models.fields import Fields
 from bccore.models.hazards import Hazards
 from bccore.models.learners.base import Screened
 from bccore.models.learners.kernels import Kernel, Neighbours
@@ -70,6 +73,9 @@ IN_MEMORY: dict[type[stored.Stored], type] = {
     stored.Statistic: Statistic,
     stored.Gap: Gap,
     stored.Profile: Profile,
+    stored.Join: Join,
+    stored.Steps: Steps,
+    stored.Fields: Fields,
     stored.Model: Model,
 }
 _ON_DISK = {kind: form for form, kind in IN_MEMORY.items()}

@@ -16,7 +16,9 @@ from bccore.errors import BccoreError, Use
 from bccore.models.catalogue import CATALOGUE
 from bccore.models.course import course
 from bccore.models.model import Model
-from bccore.patients.scoring import score_rows, without_rare_names
+from bccore.patients.encoding import without_rare_names
+from bccore.patients.scoring import score_rows
+from bccore.preparation.schema import Schema
 from bccore.store import schema as stored
 from bccore.store.codec import LaterRelease, Reader, Writer, checksum
 from bccore.store.migrations import FORMAT, migrated
@@ -88,12 +90,17 @@ def _anonymous(model: Model) -> Model:
     """Without the training file's name, or the names of rare categories."""
     public = any(model.origin.name == cohort.title for cohort in COHORTS.values())
     name = model.origin.name if public else UNNAMED
-    columns = tuple(map(without_rare_names, model.schema.columns))
+    fields = model.raw_fields
     return replace(
         model,
         origin=replace(model.origin, name=name),
-        schema=replace(model.schema, columns=columns),
+        schema=_without_rare_names(model.schema),
+        raw_fields=fields and replace(fields, schema=_without_rare_names(fields.schema)),
     )
+
+
+def _without_rare_names(schema: Schema) -> Schema:
+    return replace(schema, columns=tuple(map(without_rare_names, schema.columns)))
 
 
 def _check_risks(model: Model) -> Floats:
@@ -156,9 +163,9 @@ def _built(tree: Any, reader: Reader) -> Model:
         ) from None
     # What the check of its risks does not reach is tried here, and not first on a patient.
     half_unknown = np.where(
-        np.arange(len(model.schema.columns)) % 2, np.nan, model.profile.examples
+        np.arange(len(model.fields.schema.columns)) % 2, np.nan, model.fields.profile.examples
     )
-    scored = score_rows(model, np.vstack([model.profile.examples, half_unknown]))
+    scored = score_rows(model, np.vstack([model.fields.profile.examples, half_unknown]))
     course(model, scored.x) if model.hazards else model.interval(scored.x)
     profile, width = model.profile, len(model.schema.columns)
     by_column = (profile.low, profile.high, profile.typical_low, profile.typical_high)

@@ -300,6 +300,26 @@ class Profile(Stored, tag="profile"):
     examples: FloatArray
 
 
+class Join(Stored, tag="join"):
+    key: str
+    other_key: str
+    columns: tuple[str, ...]
+
+
+class Steps(Stored, tag="steps"):
+    joins: tuple[Join, ...] = ()
+    derive: tuple[str, ...] = ()
+    where: tuple[str, ...] = ()
+    weight: str | None = None
+
+
+class Fields(Stored, tag="fields"):
+    schema: Schema
+    profile: Profile
+    counted: int
+    steps: Steps
+
+
 class Model(Stored, tag="model"):
     name: str
     recipe: Recipe
@@ -314,3 +334,5 @@ class Model(Stored, tag="model"):
     profile: Profile
     hazards: Hazards | None
     follow_up: FollowUp | None
+    steps: Steps = msgspec.field(default_factory=Steps)
+    raw_fields: Fields | None = None

@@ -5,6 +5,7 @@ import re
 import string
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from datetime import date
 from typing import Any, ParamSpec, TypeVar
 
 import pandas as pd
@@ -21,6 +22,7 @@ from bccore.workflows.wording import on_page
 P = ParamSpec("P")
 T = TypeVar("T")
 
+EARLIEST, LATEST = date(1880, 1, 1), date(2100, 1, 1)  # that a calendar offers
 POLL_SECONDS = 0.4
 _ROW_HEIGHT = 32
 # Punctuation that Markdown, or Streamlit's additions to it, could read as more than text.

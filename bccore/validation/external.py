@@ -1,6 +1,7 @@
 """External validation: a frozen model, judged on another table."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,18 +17,26 @@ from bccore.data.dataset import Dataset
 from bccore.data.follow_up import stated_unit
 from bccore.data.outcome import PER_YEAR, statuses
 from bccore.data.roles import Roles, find_column
+from bccore.data.steps.formula import parse_definition
+from bccore.data.steps.plan import unmet
+from bccore.data.steps.shaping import with_columns
 from bccore.errors import BccoreError, Finding, Use
 from bccore.evaluation.metrics import Metrics, measure
+from bccore.files.names import squash
+from bccore.files.numbers import unit_in_name
 from bccore.files.table import Table
 from bccore.models.model import Model, row_hashes, rows_digest
-from bccore.patients.reading import match_columns, read_patients
-from bccore.patients.scoring import score_patients
+from bccore.patients.reading import match_columns, read_for
+from bccore.patients.scoring import Scored, score_patients
+from bccore.patients.shaped import replay
 from bccore.phrases import listing
 from bccore.validation.crossfit import compare
+from bccore.validation.likeness import Unlike, matched_twice, unlike_values, unread
 
 NOTABLE_SHARE = 0.05
 BEYOND_CHANCE = 0.001
-_ON_ROWS = ("rows-left-out", "follow-up")
+_ON_ROWS = ("rows-left-out", "follow-up", "join", "weight")
+FEWEST_IN_GROUP = 20
 MOST_TWINS = 0.2  # with more, a row's values do not tell who the patient is
 
 
@@ -52,10 +61,10 @@ class Validation:
 def match_table(model: Model, table: Table) -> dict[str, str]:
     """The table's column for each of the model's that can be recognised."""
     theirs = describe(table).columns
-    found = match_columns(theirs, model.schema.columns)
+    found = match_columns(theirs, model.fields.schema.columns)
     # Two files of one cohort may each use another of its names for a column.
     aliases = {alias: name for name, column in theirs.items() for alias in column.aliases}
-    by_alias = match_columns(aliases, model.schema.columns)
+    by_alias = match_columns(aliases, model.fields.schema.columns)
     return {name: aliases[alias] for name, alias in by_alias.items()} | found
 
 
@@ -65,32 +74,58 @@ def validate(
     roles: Roles = Roles(),
     columns: Mapping[str, str] | None = None,
     training: Dataset | None = None,
+    confirmed: Collection[str] = (),
 ) -> Validation:
     """The outcome and horizon are the model's, unless `roles` says where they are in this table.
 
     `columns` names the table's column for any of the model's that is not recognised. Given the
-    model's `training` table, patients who are in both are left out.
+    model's `training` table, patients who are in both are left out. A column that looks unlike the
+    model's raises `Unlike`, unless it is `confirmed`, or `roles.derive` converts it in its place.
     """
-    names = list(table.frame.columns)
-    matched = match_table(model, table) | {
-        find_column(ours, model.schema.names, "model"): find_column(theirs, names)
-        for ours, theirs in (columns or {}).items()
+    fields, sure = model.fields, set(map(squash, confirmed))
+    table, converted = _prepared(model, table, roles.derive)
+    weight = match_columns(table.kinds, [Column(model.steps.weight or "", "number")])
+    roles = replace(roles, derive=(), weight=roles.weight or next(iter(weight.values()), None))
+    matched = _matched(model, table, columns or {}, confirmed)
+
+    roles = _roles_like(model, table, roles)
+    data = build_dataset(replace(table, source_rows=pd.RangeIndex(len(table.frame))), roles)
+    positions = np.asarray(data.source_rows)
+    data = replace(data, source_rows=table.source_rows[positions])
+    frame, as_read = _values(table, data, positions, matched)
+    scored = score_patients(model, read_for(model, frame))
+    inside, findings = _in_group(scored, vouched=len(matched) < len(fields.schema.columns))
+
+    units = {
+        ours: table.units.get(theirs) or unit_in_name(theirs, "")
+        for ours, theirs in matched.items()
+        if squash(theirs) not in converted
     }
-    if absent := [name for name in model.schema.names if name not in matched]:
-        raise BccoreError(
-            f"{table.name} has no column for {listing(absent)}, which the model needs.",
-            "Say which column holds it.",
-            Use("match"),
-        )
-    data = build_dataset(table, _roles_like(model, table, roles))
-    frame = pd.DataFrame({name: data.frame[matched[name]] for name in model.schema.names})
-    scored = score_patients(model, read_patients(frame, model.schema.columns))
-    usable = ~np.isnan(scored.risk)
+    # In the wrong unit, hardly anyone may meet the model's conditions.
+    checked = as_read[inside] if inside.sum() >= FEWEST_IN_GROUP else as_read
+    doubts = [*matched_twice(matched), *unlike_values(fields, checked, matched, units)]
+    lost = {
+        name: (np.isnan(scored.raw[:, at]) & frame[name].notna()).mean()
+        for at, name in enumerate(fields.schema.names)
+        if name in matched
+    }
+    doubts += unread(lost, matched)
+    if open_ := [d for d in doubts if sure.isdisjoint(map(squash, (d.column, d.theirs)))]:
+        raise Unlike(open_)
+    findings += [
+        Finding("confirmed", "warning", d.column, f"{d.cause} You confirmed that it is right.")
+        for d in doubts
+    ]
+    if not inside.any():
+        raise BccoreError(f"No row of {table.name} meets {listing(fields.steps.where)}.")
+    usable = inside & ~scored.refused
     if not usable.any():
         raise BccoreError(f"No row of {table.name} has values that this model can take.")
 
-    findings = _concerns(model, data, frame, scored.x, int((~usable).sum()))
-    same_rows = rows_digest(scored.x, data.observed) == model.origin.fingerprint
+    findings = [*_concerns(model, data, lost, int((inside & ~usable).sum())), *findings]
+    same_rows = (
+        rows_digest(scored.x[inside], data.observed.take(inside)) == model.origin.fingerprint
+    )
     if training is not None:
         seen, overlap = _overlap(model, training, scored.x)
         usable, findings = usable & ~seen, [*overlap, *findings]
@@ -104,12 +139,78 @@ def validate(
             "figures come from cross-validation of its recipe, and are no external validation."
         )
         findings.insert(0, Finding("training-rows", "serious", None, message))
-        metrics = _cross_validated(model, data, set(matched.values()))
-        rows = np.arange(len(data))
-        return Validation(model, data, matched, rows, scored.x, metrics, tuple(findings))
+        if steps := model.raw_fields and fields.steps:
+            data = build_dataset(table, replace(roles, derive=steps.derive, where=steps.where))
+        used = {matched.get(name, name) for name in model.schema.names}
+        metrics, rows = _cross_validated(model, data, used), np.arange(len(data))
+        return Validation(model, data, matched, rows, scored.x[inside], metrics, tuple(findings))
     metrics = measure(data.observed.take(usable), scored.risk[usable], model.threshold)
     rows = np.flatnonzero(usable)
     return Validation(model, data, matched, rows, scored.x[rows], metrics, tuple(findings))
+
+
+def _prepared(model: Model, table: Table, derive: tuple[str, ...]) -> tuple[Table, set[str]]:
+    """With the user's new columns, which are also named, and an outcome that the model made."""
+    converted = {squash(parse_definition(text)[0]) for text in derive if "=" in text}
+    table = with_columns(table, describe, derive)
+    ends = set(model.outcome.columns) - table.kinds.keys()
+    with suppress(BccoreError):  # without its sources, the outcome is asked for as any other is
+        needed = replace(model.steps, where=()).needed_for(ends, table.kinds)
+        table = with_columns(table, describe, needed.derive)
+    return table, converted
+
+
+def _matched(
+    model: Model, table: Table, columns: Mapping[str, str], confirmed: Collection[str]
+) -> dict[str, str]:
+    """A field that only defines the group may be absent, if the user vouches for everyone."""
+    ours, theirs = model.fields.schema.names, list(table.frame.columns)
+    matched = match_table(model, table) | {
+        find_column(field, ours, "model"): find_column(name, theirs)
+        for field, name in columns.items()
+    }
+    either = list(dict.fromkeys([*ours, *matched.values()]))
+    sure = {find_column(name, either, "model") for name in confirmed}
+    optional = model.fields.optional
+    if absent := [n for n in ours if n not in matched and not (n in optional and n in sure)]:
+        vouch = [Use("confirm", name) for name in absent if name in optional]
+        raise BccoreError(
+            f"{table.name} has no column for {listing(absent)}, which the model needs.",
+            "Say which column holds it"
+            + f", or confirm that all patients meet {listing(model.steps.where)}" * bool(vouch)
+            + ".",
+            *(Use("match"), *vouch),
+        )
+    return {name: matched[name] for name in ours if name in matched}
+
+
+def _values(
+    table: Table, data: Dataset, positions: Ints, matched: Mapping[str, str]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The model's fields: to be scored, and as they were read, before the audit blanked any."""
+    scored, as_read = {}, {}
+    for ours, theirs in matched.items():
+        column = data.column(theirs)
+        scored[ours] = as_read[ours] = data.frame[theirs]
+        if table.kinds.get(theirs) == "number":
+            values = table.frame[theirs].iloc[positions].reset_index(drop=True)
+            as_read[ours] = values.mask(values.isin(column.missing_codes))
+            if column.bands:  # the model has its own, or a formula that needs the measurement
+                scored[ours] = as_read[ours]
+    return pd.DataFrame(scored), pd.DataFrame(as_read)
+
+
+def _in_group(scored: Scored, vouched: bool) -> tuple[Bools, list[Finding]]:
+    """The rows that meet the model's conditions. If the user has `vouched`, unknown ones do."""
+    fields, inside, findings = scored.model.fields, np.ones(len(scored), dtype=bool), []
+    terms = replay(fields.steps, fields.schema, scored.raw)
+    for text, met in fields.steps.conditions(terms, len(scored)).items():
+        for why, rows in unmet(text, np.nan_to_num(met, nan=1) if vouched else met).items():
+            if count := int((rows & inside).sum()):
+                message = f"Rows left out because {why}: {count:,}."
+                findings.append(Finding("rows-left-out", "warning", None, message))
+            inside &= ~rows
+    return inside, findings
 
 
 def _overlap(model: Model, training: Dataset, x: Floats) -> tuple[Bools, list[Finding]]:
@@ -191,7 +292,7 @@ def _roles_like(model: Model, table: Table, roles: Roles) -> Roles:
 
 
 def _concerns(
-    model: Model, data: Dataset, frame: pd.DataFrame, x: Floats, refused: int
+    model: Model, data: Dataset, lost: Mapping[str, float], refused: int
 ) -> list[Finding]:
     findings = [f for f in data.findings if f.code in _ON_ROWS and f.severity != "note"]
     if refused:
@@ -219,11 +320,10 @@ def _concerns(
             "count. Its risks may therefore be too high here."
         )
         findings.append(Finding("competing-events", "warning", None, message, (Use("competing"),)))
-    for at, column in enumerate(model.schema.columns):
-        lost = (np.isnan(x[:, at]) & frame[column.name].notna()).mean()
-        if lost >= NOTABLE_SHARE:
+    for column in model.fields.schema.columns:
+        if (share := lost.get(column.name, 0)) >= NOTABLE_SHARE:
             message = (
-                f"In {lost:.0%} of rows, '{column.title}' has a value that the model does not "
+                f"In {share:.0%} of rows, '{column.title}' has a value that the model does not "
                 "know. Those count as unknown."
             )
             findings.append(Finding("unseen-values", "warning", column.name, message))

@@ -7,6 +7,7 @@ import numpy as np
 
 from bccore.compute.libraries import one_blas_thread
 from bccore.data.splits import Split, plain_splits
+from bccore.data.steps.plan import NO_STEPS
 from bccore.errors import BccoreError
 from bccore.evaluation.censoring import judged
 from bccore.models.background import synthetic_background
@@ -20,6 +21,7 @@ from bccore.models.training import EncodedData, Trainer
 from bccore.models.uncertainty import fit_uncertainty
 from bccore.validation.comparison import Comparison
 from bccore.validation.crossfit import Fits, Fitter, calibrate, held_out_scores
+from bccore.validation.fields import fit_fields
 
 LEAST_FOLDS = 5
 
@@ -33,9 +35,11 @@ def train_model(comparison: Comparison, name: str, fitter: Fitter | None = None)
     encoded, pipeline, rows = fit_pipeline(EncodedData.of(data), recipe, name, fitter or Fitter())
     x, schema, observed = encoded.x, encoded.schema, data.observed
     labels = rows.hazards.complete(rows.real_z, observed) if rows.hazards else observed.labels
-    background = synthetic_background(
-        x, schema.categorical, pipeline.risk, labels.mean(), recipe.seed
-    )
+    steps, fields, rate = data.shaping.steps if data.shaping else NO_STEPS, None, labels.mean()
+    if data.shaping and (steps.where or steps.made.keys() & set(schema.names)):
+        fields, background = fit_fields(data.shaping, schema, x, pipeline.risk, rate, recipe.seed)
+    else:
+        background = synthetic_background(x, schema.categorical, pipeline.risk, rate, recipe.seed)
     metrics = comparison.results[name].metrics()
     return Model(
         name=name,
@@ -58,6 +62,8 @@ def train_model(comparison: Comparison, name: str, fitter: Fitter | None = None)
         profile=fit_profile(x, schema, background, pipeline.risk),
         hazards=rows.hazards,
         follow_up=judged(x, schema.categorical, observed).follow_up,
+        steps=steps,
+        raw_fields=fields,
     )
 
 

@@ -1,6 +1,6 @@
 """From options to a recipe file's choices, and from those to a table and a dataset."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -50,7 +50,9 @@ def revised(part: Part, group: type, options: Mapping[str, Any]) -> Part:
     return result
 
 
-def read(data: Source, options: Mapping[str, Any]) -> tuple[Table, RecipeFile]:
+def read(
+    data: Source, options: Mapping[str, Any], wanted: Sequence[str | None] = ()
+) -> tuple[Table, RecipeFile]:
     """The table, and all the choices that the options make."""
     choices = choices_from(options)
     if "join_on" in options and not options.get("join"):
@@ -58,7 +60,7 @@ def read(data: Source, options: Mapping[str, Any]) -> tuple[Table, RecipeFile]:
     key, _, other_key = options.get("join_on", "").partition("=")
     on = (key, other_key or key) if key else None
     others = [Other(each, on=on) for each in options.get("join", ())]
-    wanted = choices.roles.outcome, *choices.roles.times
+    wanted = *wanted, choices.roles.outcome, *choices.roles.times
     table = load_table(data, options=choices.reading, others=others, wanted=wanted)
     choices = replace(choices, reading=replace(choices.reading, joins=table.read_as.joins))
     for name, what in _READ_AS.items():

@@ -11,7 +11,7 @@ from bccore.errors import BccoreError, Finding, Use
 from bccore.explanations import shapley
 from bccore.files.output import check_output, write_output
 from bccore.models.model import Model
-from bccore.patients.reading import read_patients
+from bccore.patients.reading import read_for
 from bccore.patients.scoring import Scored, score_patients
 from bccore.store.models import load_model, save_model
 from bccore.validation import external
@@ -126,15 +126,16 @@ def validate(model: Model, data: Source, **options: Unpack[ValidateOptions]) -> 
     >>> bccore.validate(model, "gbsg").metrics["auc"].lower > 0.6
     True
     """
-    table, choices = read(data, options)
-    return external.validate(model, table, choices.roles, options.get("match"))
+    table, choices = read(data, options, model.steps.joined)
+    matches, confirmed = options.get("match"), options.get("confirm", ())
+    return external.validate(model, table, choices.roles, matches, confirmed=confirmed)
 
 
 def score(
     model: Model, patients: Source, options: Mapping[str, Any]
 ) -> tuple[Scored, tuple[Finding, ...]]:
     """The patients' risks, and what was found in reading their file."""
-    found = read_patients(patients, model.schema.columns, options=choices_from(options).reading)
+    found = read_for(model, patients, options=choices_from(options).reading)
     return score_patients(model, found).require_any(), tuple(found.findings)
 
 

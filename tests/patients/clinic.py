@@ -10,7 +10,7 @@ from bccore.cohorts.loading import build_dataset, load_table
 from bccore.data.roles import Roles
 from bccore.models.catalogue import CATALOGUE
 from bccore.models.recipe import Recipe
-from bccore.patients.reading import read_patients
+from bccore.patients.reading import read_for
 from bccore.patients.scoring import score_patients
 from bccore.validation.crossfit import Fitter, compare
 from bccore.validation.final import train_model
@@ -82,4 +82,4 @@ def trained(data, name, **choices):
 def score(model, frame):
     """By way of a CSV file."""
     content = frame.to_csv(index=False).encode()
-    return score_patients(model, read_patients(content, model.schema.columns))
+    return score_patients(model, read_for(model, content))

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from bccore.cohorts.loading import load_dataset
+from bccore.cohorts.loading import Other, build_dataset, load_dataset, load_table
 from bccore.data.roles import Roles
 from bccore.evaluation.thresholds import ThresholdRule
 from bccore.models.catalogue import LEARNERS
@@ -28,6 +28,16 @@ def dated_clinic(rows, seed=0):
     frame.loc[frame.index % 20 == 7, "age"] = 999
     dates = {"diagnosed": start, "death date": end.where(died), "last seen": end.mask(died)}
     return frame.assign(**dates)
+
+
+def shaped_clinic():
+    """With a join, made columns, a condition and a count."""
+    frame = clinic(150).assign(no=range(7, 457, 3), women=[1, 1, 2] * 50)
+    other = Other(frame[["no", "examined"]])
+    table = load_table(frame.drop(columns="examined"), others=[other])
+    made = ("share = positive / examined", 'north = site == "North"')
+    steps = {"derive": made, "where": ("size > 10",), "weight": "women", "drop": ("examined",)}
+    return build_dataset(table, Roles("died", ("yes",), "months", 36, **steps))
 
 
 def clinic_patients():
@@ -92,6 +102,7 @@ def kept():
             {},
             german.assign(nodes=[1, 4, 12]),
         ),
+        "steps": (shaped_clinic(), "logistic", {}, patients),
         "hard-voting": (wdbc, "voting", hard, quartiles),
         "bands": (
             load_dataset("gbsg"),

@@ -19,7 +19,7 @@ from bccore.data.steps.formula import Formula
 from bccore.data.steps.terms import Term
 from bccore.errors import BccoreError
 from bccore.files.numbers import unit_in_name
-from bccore.files.words import cell_text
+from bccore.files.words import cell_text, natural_order
 from bccore.phrases import joined
 
 _ARITHMETIC: dict[type, Any] = {
@@ -174,6 +174,9 @@ def _among(term: Term, wanted: list[str]) -> Floats:
 
 
 def _category(values: pd.Series | pd.Categorical) -> Term:
+    """Words are put in the order in which the reader would put them."""
+    if isinstance(values, pd.Series):
+        values = pd.Categorical(values, sorted(values.dropna().unique(), key=natural_order))
     return Term(Column("", "category"), as_category(pd.Series(values)))
 
 

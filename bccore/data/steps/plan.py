@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
-from bccore.arrays import Floats
+from bccore.arrays import Bools, Floats
 from bccore.data.columns import Column
 from bccore.data.roles import find_column
 from bccore.data.steps.formula import Formula, parse, parse_definition
@@ -28,6 +29,11 @@ class Steps:
     @property
     def made(self) -> dict[str, Formula]:
         return dict(map(parse_definition, self.derive))
+
+    @property
+    def joined(self) -> list[str]:
+        """The first column of each join, by which a workbook's sheet for it can be found."""
+        return [name for step in self.joins for name in step.columns[:1]]
 
     def sources(self, formulas: Iterable[Formula], columns: Iterable[str]) -> list[str]:
         """Every column that the formulas rest on, among `columns` and those that are made."""
@@ -67,6 +73,9 @@ class Steps:
             return {text: truth(evaluate(parse(text), terms, rows)) for text in self.where}
 
 
+NO_STEPS = Steps()
+
+
 @dataclass(frozen=True, eq=False)
 class Shaping:
     """A dataset's steps, with the table's own columns that their formulas rest on."""
@@ -75,6 +84,22 @@ class Shaping:
     sources: tuple[Column, ...]
     values: pd.DataFrame  # of the sources, in the dataset's rows
     counts: Mapping[str, pd.Series]  # of each category among them, before patients were chosen
+
+    def row(self, at: int) -> dict[str, object]:
+        """One row's sources, with a date as days since 1970."""
+        terms = (Term(column, self.values[column.name].iloc[[at]]) for column in self.sources)
+        return {
+            term.column.name: term.days[0] if term.column.kind == "date" else term.values.iloc[0]
+            for term in terms
+        }
+
+
+def unmet(condition: str, met: Floats) -> dict[str, Bools]:
+    """The rows that a condition leaves out, by reason."""
+    return {
+        f"they do not meet {condition}": met == 0,
+        f"it is not known whether they meet {condition}": np.isnan(met),
+    }
 
 
 @contextmanager

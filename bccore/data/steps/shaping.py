@@ -15,7 +15,7 @@ from bccore.data.steps import npi, weights
 from bccore.data.steps.formula import parse
 from bccore.data.steps.join import rows_of, take_rows
 from bccore.data.steps.leaks import inherit_leaks, refuse_conditions, unusable_sources
-from bccore.data.steps.plan import Shaping, Steps, blaming
+from bccore.data.steps.plan import NO_STEPS, Shaping, Steps, blaming, unmet
 from bccore.data.steps.terms import Term
 from bccore.errors import BccoreError, Finding, Use
 from bccore.files.limits import check_shape
@@ -32,7 +32,7 @@ def inspect_shaped(table: Table, describe: Describe, roles: Roles) -> Inspection
     """As `inspect_described`, after the steps that the roles hold."""
     table, steps = _planned(table, describe, roles)
     described, steps = _with_count(describe(table), steps, roles)
-    if steps == Steps():
+    if steps == NO_STEPS:
         return inspect_described(table, described, roles)
 
     # Rows go by their positions, so that the sources' values can follow them through the audit.
@@ -231,11 +231,10 @@ def _chosen(
     left_out = []
     if steps.weight:
         people = weights.people_in_rows(described.frame[steps.weight])
-        left_out.append((f"'{steps.weight}' is 0 or missing", int((people == 0).sum())))
+        uncounted = int(described.frame[steps.weight].isna().sum())
+        left_out.append((f"'{steps.weight}' is missing", uncounted))
     for text, met in conditions.items():
-        left_out.append((f"they do not meet {text}", int(people[met == 0].sum())))
-        unknown = int(people[np.isnan(met)].sum())
-        left_out.append((f"it is not known whether they meet {text}", unknown))
+        left_out += [(why, int(people[rows].sum())) for why, rows in unmet(text, met).items()]
         people = people * (met == 1)
     if not people.any():
         why = f"No row meets {listing(conditions)}." if conditions else "No row has any people."

@@ -54,7 +54,8 @@ def likely_count(frame: pd.DataFrame, spoken_for: Collection[str | None]) -> str
             name not in spoken_for
             and twins >= (0.5 if is_named_as_count(name) else _EXPECTED_TWINS)
             and counts.nunique() > 3
-            and (ties[name] or is_named_as_count(name))
+            # A designed experiment has that shape too, but its measurements vary far less.
+            and (is_named_as_count(name) or (ties[name] and counts.max() >= 10 * counts.min()))
             and ((counts >= 0) & (counts % 1 == 0)).all()
             and others
             and not some.duplicated(others).any()

@@ -64,7 +64,7 @@ def _steps(workspace: Workspace, shown: Shown) -> None:
         if _removed(f"Make {text}"):
             change_roles(workspace, shown, _without_column(roles, text))
     for text in roles.where:
-        if _removed(f"Choose {text}"):
+        if _removed(f"Keep patients who meet {text}"):
             where = tuple(each for each in roles.where if each != text)
             change_roles(workspace, shown, replace(roles, where=where))
     if roles.weight and _removed(f"Count rows by '{roles.weight}'"):

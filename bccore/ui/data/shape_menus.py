@@ -17,9 +17,8 @@ from bccore.data.steps.terms import Term
 from bccore.server.workspace import Workspace
 from bccore.ui.data.draft import Shown, change_roles
 from bccore.ui.data.follow_up import MOST_OPTIONS
-from bccore.ui.widgets import caption, plain
+from bccore.ui.widgets import EARLIEST, LATEST, caption, plain
 
-EARLIEST, LATEST = date(1880, 1, 1), date(2100, 1, 1)
 _TYPED = "A typed formula"
 _HELP = (
     f"Use + - * / ^, comparisons, and, or, not, and {', '.join(FUNCTIONS)}. Put a column's name "
@@ -109,12 +108,14 @@ _WAYS: dict[str, Callable[[_Menus], tuple[str, str] | None]] = {
 def make_column(workspace: Workspace, shown: Shown) -> None:
     menus, roles = _menus(workspace, shown), shown.inspection.roles
     row = partial(st.container, horizontal=True, vertical_alignment="bottom")
+    way = st.selectbox("Kind of column", _WAYS, width=260)
     with row():
-        way = st.selectbox("Kind of column", _WAYS, width=260)
         suggested, formula = _WAYS[way](menus) or ("", "")
     with row():
         key = f"new column {suggested} {shown.version}"
-        name = st.text_input("Name of the new column", suggested, key=key, width=260).strip()
+        name = st.text_input(
+            "Name of the new column", suggested, key=key, placeholder=formula, width=260
+        ).strip()
         clicked = st.button("Make the column", type="primary", disabled=not formula)
     if formula:
         caption(f"Formula: {formula}. The columns that it is made from stay as they are.")

@@ -1,5 +1,7 @@
 """External validation: the run's models, frozen, on a second cohort."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from bccore.arrays import Floats
@@ -9,6 +11,7 @@ from bccore.cohorts.loading import load_table
 from bccore.cohorts.recognition import describe
 from bccore.data.dataset import Dataset
 from bccore.data.roles import Roles
+from bccore.data.steps.writing import CONVERSIONS
 from bccore.errors import BccoreError
 from bccore.evaluation.metrics import measure
 from bccore.evaluation.populations import compare_populations, population_sentence
@@ -18,6 +21,7 @@ from bccore.evaluation.wording import show, show_risk
 from bccore.files.table import Table
 from bccore.models.model import Model
 from bccore.patients.reading import match_columns
+from bccore.phrases import joined
 from bccore.server.workspace import Workspace
 from bccore.ui.evaluate.own import choose_models, groupings
 from bccore.ui.evaluate.scored import Entry, Scored
@@ -27,9 +31,11 @@ from bccore.ui.needs import need_comparison
 from bccore.ui.widgets import caption, plain, say, show_findings, table
 from bccore.validation.comparison import Comparison
 from bccore.validation.external import Validation, match_table, validate
+from bccore.validation.likeness import Doubt, Unlike
 
 _UPLOAD = "Upload a table"
 _FROZEN, _LEVEL, _SLOPE = "None", "Intercept", "Intercept and slope"
+_AS_IT_IS = "It is right as it is"
 _MOST_MENUS = 60
 
 
@@ -59,7 +65,8 @@ def second_cohort(workspace: Workspace) -> Scored:
     else:
         cohort = workspace.remember(("cohort", source), lambda: load_table(offered[source]))
         roles, columns = Roles(), {}
-    validations = [_validate(workspace, model, cohort, roles, columns) for model in models]
+    roles, confirmed = _settle_doubts(workspace, models, cohort, roles, columns)
+    validations = [_validate(workspace, m, cohort, roles, columns, confirmed) for m in models]
     first = validations[0]
     show_findings(first.findings)
     _show_populations(workspace, comparison, first)
@@ -75,6 +82,11 @@ def second_cohort(workspace: Workspace) -> Scored:
 def _companions(data: Dataset) -> list[str]:
     """The other built-in cohorts that have all of this run's predictors."""
     predictors = data.predictors
+    if data.shaping:
+        raw = (
+            c for c in (*predictors, *data.shaping.sources) if c.name not in data.shaping.steps.made
+        )
+        predictors = tuple({column.name: column for column in raw}.values())
     return [
         name
         for layout in LAYOUTS
@@ -90,7 +102,7 @@ def _upload(workspace: Workspace, model: Model) -> tuple[Table, Roles, dict[str,
         columns = _match(workspace, model, cohort)
         roles, problem = Roles(), None
         try:
-            _validate(workspace, model, cohort, roles, columns)
+            _doubts(workspace, model, cohort, roles, columns)
         except BccoreError as error:
             problem = error.problem
             caption(problem)
@@ -104,7 +116,7 @@ def _upload(workspace: Workspace, model: Model) -> tuple[Table, Roles, dict[str,
 def _match(workspace: Workspace, model: Model, cohort: Table) -> dict[str, str]:
     """The file's column for each of the model's. Stops the page while one is unmatched."""
     found = workspace.remember(("matched", model, cohort), lambda: match_table(model, cohort))
-    every = model.schema.columns
+    every = model.fields.schema.columns
     label = f"{len(found):,} of {len(every):,} predictors were recognised. Review them"
     review = len(every) <= _MOST_MENUS and kept(workspace, st.toggle, label, False, "review")
     shown = [column for column in every if review or column.name not in found]
@@ -119,18 +131,80 @@ def _match(workspace: Workspace, model: Model, cohort: Table) -> dict[str, str]:
                 title = plain(column.title_with_unit)
                 kept(workspace, st.selectbox, title, default, key, options=options, width=220)
             chosen[column.name] = recall(workspace, key, default, cohort.frame.columns)
-    if None in chosen.values():
+    optional = model.fields.optional
+    if any(theirs is None and ours not in optional for ours, theirs in chosen.items()):
         st.info("Say which column of the file holds each of the model's predictors.")
+        st.stop()
+    label = plain(f"All of these patients meet {joined(model.steps.where)}")
+    if None in chosen.values() and not kept(
+        workspace, st.checkbox, label, False, f"all of {cohort.name}"
+    ):
         st.stop()
     return {ours: theirs for ours, theirs in chosen.items() if theirs != found.get(ours)}
 
 
-def _validate(
+def _settle_doubts(
+    workspace: Workspace, models: list[Model], cohort: Table, roles: Roles, columns: dict[str, str]
+) -> tuple[Roles, tuple[str, ...]]:
+    """The conversions, and the columns that are confirmed. Stops the page while one is open."""
+    doubts = {d.column: d for m in models for d in _doubts(workspace, m, cohort, roles, columns)}
+    if len(doubts) > _MOST_MENUS:
+        raise BccoreError(f"{len(doubts):,} columns are on another scale than the model's.")
+    answers = {}
+    for doubt in doubts.values():
+        options = {_AS_IT_IS: ""}
+        if doubt.conversion:
+            verb = "Multiply" if doubt.conversion[0] == "*" else "Divide"
+            options = {f"{verb} it by {doubt.conversion[2:]}": doubt.conversion, **options}
+        if doubt.convertible:
+            options |= {f"Convert {name}": sum_ for name, sum_ in CONVERSIONS.items()}
+        key = f"doubt {hash(cohort)} {doubt.column} {doubt.theirs}"
+        with st.container(horizontal=True, vertical_alignment="center"):
+            is_open = recall(workspace, key, None, options) is None
+            (st.warning if is_open else st.caption)(plain(doubt.cause), width="stretch")
+            label = plain(f"What to do with {doubt.theirs}")
+            answer = kept(workspace, st.selectbox, label, None, key, options=[*options], width=260)
+        answers[doubt] = options.get(answer)
+    if None in answers.values():
+        caption("The model is judged once each of these is converted, matched again or confirmed.")
+        st.stop()
+    derive = dict.fromkeys(doubt.definition(sum_) for doubt, sum_ in answers.items() if sum_)
+    confirmed = tuple(doubt.column for doubt, sum_ in answers.items() if not sum_)
+    return replace(roles, derive=tuple(derive)), confirmed
+
+
+def _doubts(
     workspace: Workspace, model: Model, cohort: Table, roles: Roles, columns: dict[str, str]
+) -> tuple[Doubt, ...]:
+    def find() -> tuple[Doubt, ...]:
+        try:
+            _validate(workspace, model, cohort, roles, columns)
+        except Unlike as error:
+            return error.doubts
+        return ()
+
+    return workspace.remember(("doubts", model, cohort, roles, *columns.items()), find)
+
+
+def _validate(
+    workspace: Workspace,
+    model: Model,
+    cohort: Table,
+    roles: Roles,
+    columns: dict[str, str],
+    confirmed: tuple[str, ...] = (),
 ) -> Validation:
-    key = ("validation", model, cohort, roles, *columns.items())
+    """`_match` has made the user vouch for any field of the group that the table lacks."""
     training = workspace.run.data if workspace.run else None
-    return workspace.remember(key, lambda: validate(model, cohort, roles, columns, training))
+
+    def judge() -> Validation:
+        ours, found = model.fields.schema.names, match_table(model, cohort) | columns
+        sure = [name for name in ours if name in confirmed or name not in found]
+        return validate(model, cohort, roles, columns, training, sure)
+
+    return workspace.remember(
+        ("validation", model, cohort, roles, confirmed, *columns.items()), judge
+    )
 
 
 def _entry(

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 import streamlit as st
 
 from bccore.errors import BccoreError
@@ -75,18 +74,22 @@ def _second_opinion(scored: Scored) -> None:
 @part
 def what_if_section(scored: Scored) -> None:
     model = scored.model
+    fields = model.fields
+    if not fields.variable:
+        return
     st.header("What if one field were different", anchor=False)
-    names = model.schema.names
+    names = fields.schema.names
     name = st.selectbox(
         "Field to vary",
-        [names[at] for at in np.argsort(-model.profile.weights, kind="stable")],
-        format_func=lambda name: model.schema.columns[names.index(name)].title,
+        [names[at] for at in fields.variable],
+        format_func=lambda name: fields.schema.columns[names.index(name)].title,
         key="what if",
         width=300,
     )
-    curve = what_if(model, scored.x[0], names.index(name))
+    curve = what_if(model, scored.raw[0], names.index(name))
     chart(what_if_figure(curve), "Risk at other values of one field")
-    caption("The other fields stay as entered. This is not the effect of a treatment.")
+    follow = ", and what is made from this one follows it" * bool(fields.steps.derive)
+    caption(f"The other fields stay as entered{follow}. This is not the effect of a treatment.")
 
 
 def about_model(model: Model, risk: float | None = None) -> None:

@@ -7,7 +7,7 @@ import streamlit as st
 from bccore.errors import BccoreError
 from bccore.files.export import to_download, to_excel
 from bccore.models.model import Model
-from bccore.patients.reading import read_patients
+from bccore.patients.reading import read_for
 from bccore.patients.scoring import Scored, score_patients
 from bccore.reports.patient_wording import file_sentence, percent
 from bccore.server.workspace import Workspace
@@ -30,7 +30,7 @@ def file_section(workspace: Workspace, model: Model) -> None:
         file = st.file_uploader("A file of patients", key=key, label_visibility="collapsed")
         st.download_button(
             "Empty table to fill in",
-            lambda: to_download(pd.DataFrame(columns=model.schema.names)),
+            lambda: to_download(pd.DataFrame(columns=model.fields.schema.names)),
             "patients.csv",
             "text/csv",
             on_click="ignore",
@@ -46,7 +46,7 @@ def file_section(workspace: Workspace, model: Model) -> None:
     try:
         if _SCORED not in state or state[_SCORED][0].model is not model:
             with st.spinner("Scoring the patients"):
-                patients = read_patients(content, model.schema.columns, name)
+                patients = read_for(model, content, name)
                 scored = score_patients(model, patients).require_any()
                 state[_SCORED] = scored, _preview(scored)
     except BccoreError as error:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, MutableMapping
+from datetime import date, timedelta
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,9 @@ import streamlit as st
 from bccore.models.profile import Profile
 from bccore.patients.scoring import Values, show_range
 from bccore.preparation.schema import Schema
-from bccore.ui.widgets import plain
+from bccore.ui.widgets import EARLIEST, LATEST, plain
 
+_EPOCH = date(1970, 1, 1)
 MOST_FIELDS = 300
 FIELD_WIDTH = 150
 NARROW_CHARACTERS = 14  # a menu with a longer category takes two cells
@@ -31,7 +33,9 @@ def patient_form(
         sections[column.section].append(at)
 
     def changed(name: str, widget: str) -> None:
-        kept.update({**form_values(schema, kept), name: st.session_state[widget]})
+        value = st.session_state[widget]
+        value = float((value - _EPOCH).days) if isinstance(value, date) else value
+        kept.update({**form_values(schema, kept), name: value})
 
     for section, positions in sections.items():
         if len(sections) > 1:
@@ -46,12 +50,15 @@ def patient_form(
             dense=True,
         )
         for at in positions:
+            value: float | str | date | None
             column, value = schema.columns[at], values[schema.columns[at].name]
             widget = f"{key} {column.kind} {column.name}"
+            if column.kind == "date" and isinstance(value, float):
+                value = _EPOCH + timedelta(days=value)
             # Only on a real change: sending every value back would undo what is being typed.
             if widget not in st.session_state or st.session_state[widget] != value:
                 st.session_state[widget] = value
-            shared = {
+            shared: dict[str, Any] = {
                 "label": plain(column.title_with_unit),
                 "key": widget,
                 "placeholder": "Unknown",
@@ -62,6 +69,9 @@ def patient_form(
             with grid.cell(column_span=1 + (longest > NARROW_CHARACTERS)).container(gap=None):
                 if column.kind == "category":
                     _menu(schema.levels[at], value, shared)
+                elif column.kind == "date":
+                    del shared["placeholder"]
+                    st.date_input(value=None, min_value=EARLIEST, max_value=LATEST, **shared)
                 else:
                     _number(profile, at, shared)
     return values

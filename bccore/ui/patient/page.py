@@ -35,9 +35,9 @@ def patient_page(workspace: Workspace, model: Model, comparison: Comparison | No
 
 @part
 def _one_patient(workspace: Workspace, model: Model, comparison: Comparison | None) -> None:
-    if len(model.schema.columns) > MOST_FIELDS:
+    if (count := len(model.fields.schema.columns)) > MOST_FIELDS:
         st.info(
-            f"This model takes {len(model.schema.columns):,} fields, too many for a form. Give it "
+            f"This model takes {count:,} fields, too many for a form. Give it "
             "a file of patients, or select fewer columns and train again."
         )
         return
@@ -49,12 +49,12 @@ def _one_patient(workspace: Workspace, model: Model, comparison: Comparison | No
         kept.update(values)
 
     # The risk is drawn first, then the form, and the slower reasons last.
-    values = form_values(model.schema, kept)
-    scored = score_patients(model, one_patient(model.schema, values))
+    values = form_values(model.fields.schema, kept)
+    scored = score_patients(model, one_patient(model.fields.schema, values))
     halves = st.grid(2, min_column_width=400, gap="medium")
     form = halves.container(key="patient-form", gap="xsmall")
     # A long form leaves room for the reasons beside it. By a short one, the risk stays in sight.
-    is_long = len(model.schema.columns) > SHORT_FORM_FIELDS
+    is_long = count > SHORT_FORM_FIELDS
     side = halves.container(key=None if is_long else "patient-side")
     card = side.container(key="patient-risk", border=True)
     with card:
@@ -67,7 +67,7 @@ def _one_patient(workspace: Workspace, model: Model, comparison: Comparison | No
         with st.container(horizontal=True, vertical_alignment="center"):
             st.button("Fill in an example", on_click=fill, args=(example,))
             st.button("Clear the form", on_click=fill, args=({},), type="tertiary")
-        patient_form(model.schema, kept, "patient", model.profile)
+        patient_form(model.fields.schema, kept, "patient", model.fields.profile)
     if scored.refused[0]:
         details.about_model(model)
         return
