@@ -38,7 +38,9 @@ def command(source: str, table_one: bool, as_json: bool, options: dict[str, Any]
     if as_json:
         output.print_json(_as_json(inspection) | {"read_as": asdict(table.read_as)})
         return
-    click.echo(f"{table.name}: {len(table.frame):,} rows, {len(inspection.columns):,} columns.")
+    click.echo(
+        f"{table.name}: {len(inspection.frame):,} rows, {len(inspection.columns):,} columns."
+    )
     if inspection.outcome is not None and inspection.observed is not None:
         click.echo(summaries.outcome_sentence(inspection.outcome, inspection.observed))
     click.echo()

@@ -37,6 +37,10 @@ def data_blocks(comparison: Comparison) -> Iterator[Block]:
         unit = data.outcome.time_unit or f"in the unit of '{data.outcome.time}'"
         median = np.format_float_positional(np.median(data.observed.time), 3, False, False, "-")
         sentences.append(f"The median time to the event or last contact is {median} {unit}.")
+    if steps := data.shaping and data.shaping.steps:
+        sentences += [f"A second table was joined on '{step.key}'." for step in steps.joins]
+        sentences += [f"A column was made as {text}." for text in steps.derive]
+        sentences += [f"Only patients who meet {text} were included." for text in steps.where]
     if unused := [column.name for column in data.columns if column.role in ("id", "excluded")]:
         sentences.append(f"Not used as predictors: {listing(unused)}.")
     yield Text(" ".join(sentences))
@@ -88,9 +92,7 @@ def _repair(code: str, column: str) -> str:
 def _flow(comparison: Comparison) -> pd.DataFrame:
     data, observed = comparison.data, comparison.data.observed
     steps = [
-        ("Read from the table", len(data) + sum(count for _, count in data.left_out)),
-        *((f"Left out because {why}", count) for why, count in data.left_out),
-        ("Analysed", len(data)),
+        *data.flow,
         (f"Of these, with the event ({data.outcome.title})", observed.labels.sum()),
         ("Of these, without the event", (observed.known & ~observed.ended).sum()),
     ]

@@ -98,7 +98,9 @@ def _companions(data: Dataset) -> list[str]:
 
 def _upload(workspace: Workspace, model: Model) -> tuple[Table, Roles, dict[str, str]]:
     with st.expander("The file and its columns", expanded=True):
-        cohort = uploaded_table(workspace, "Other patients, with the same predictors and outcome")
+        cohort = uploaded_table(
+            workspace, "Other patients, with the same predictors and outcome", model.steps.joined
+        )
         columns = _match(workspace, model, cohort)
         roles, problem = Roles(), None
         try:

@@ -1,6 +1,6 @@
 """A second table, kept in the workspace so that it outlasts a change of page, and its outcome."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -23,13 +23,13 @@ from bccore.ui.kept import kept
 from bccore.ui.widgets import caption, plain
 
 
-def uploaded_table(workspace: Workspace, label: str) -> Table:
-    """Stops the page until there is a file."""
+def uploaded_table(workspace: Workspace, label: str, wanted: Sequence[str] = ()) -> Table:
+    """Stops the page until there is a file. A sheet with a `wanted` column is joined to it."""
     key = f"evaluate upload {label}"
     file = st.file_uploader(label, key=key, on_change=workspace.state.pop, args=(key, None))
     table: Table | None = workspace.state.get(key)
     if file is not None and table is None:
-        table = workspace.state[key] = load_table(file.getvalue(), file.name)
+        table = workspace.state[key] = load_table(file.getvalue(), file.name, wanted=wanted)
     if table is None:
         st.stop()
     if file is None:
