@@ -86,42 +86,65 @@ def cox_likelihood(
     weights: Floats | None = None,
     offset: Floats | None = None,
 ) -> Likelihood:
-    weight = np.ones(len(x)) if weights is None else weights
-    order = np.flatnonzero(weight > 0)
-    order = order[np.argsort(-time[order], kind="stable")]  # so a risk set is a prefix
-    x, time, weight = x[order], time[order], weight[order]
+    sets = RiskSets(time, event, weights)
+    x, weight, events, share = x[sets.order], sets.weight, sets.events, sets.share
     x -= x.mean(axis=0)
-    given = 0.0 if offset is None else offset[order]
-    events = np.flatnonzero(event[order])
-    _, first, tie, tied = np.unique(
-        -time[events], return_index=True, return_inverse=True, return_counts=True
-    )
-    last_at_risk = np.searchsorted(-time, -time[events], side="right") - 1
-    fraction = (np.arange(len(events)) - first[tie]) / tied[tie]
-    share = (np.bincount(tie, weight[events]) / tied)[tie]
-
-    def over_risk_sets(values: Floats) -> Floats:
-        leaving = np.add.reduceat(values[events], first)[tie]
-        return values.cumsum(axis=0)[last_at_risk] - (leaving.T * fraction).T
+    given = 0.0 if offset is None else offset[sets.order]
 
     def likelihood(coefficients: Floats) -> tuple[float, Derivatives]:
         linear = x @ coefficients + given
         linear = np.maximum(linear - linear.max(), -600)
         hazard = weight * np.exp(linear)
-        total = over_risk_sets(hazard)
+        total = sets.over_rows(hazard)
 
         def derivatives() -> tuple[Floats, Floats]:
-            jump = share / total
-            exposure = np.bincount(last_at_risk, jump, len(x))[::-1].cumsum()[::-1]
-            exposure[events] -= np.bincount(tie, jump * fraction)[tie]
-            expected = hazard * exposure
-            means = over_risk_sets(x * hazard[:, None]) / total[:, None]
+            expected = hazard * sets.over_events(share / total)
+            means = sets.over_rows(x * hazard[:, None]) / total[:, None]
             gradient = weight[events] @ x[events] - expected @ x
             return gradient, (x.T * expected) @ x - (means.T * share) @ means
 
         return float(weight[events] @ linear[events] - share @ np.log(total)), derivatives
 
     return likelihood
+
+
+class RiskSets:
+    """Who is at risk at each event. By Efron's rule, tied events leave a fraction at a time.
+
+    Rows are taken in `order`, the latest first, so that a risk set is a prefix.
+    """
+
+    def __init__(self, time: Floats, event: Bools, weights: Floats | None = None) -> None:
+        weight = np.ones(len(time)) if weights is None else weights
+        order = np.flatnonzero(weight > 0)
+        self.order = order[np.argsort(-time[order], kind="stable")]
+        time, self.weight = time[self.order], weight[self.order]
+        self.events = events = np.flatnonzero(event[self.order])
+        _, self._first, self._tie, self._tied = np.unique(
+            -time[events], return_index=True, return_inverse=True, return_counts=True
+        )
+        self._last_at_risk = np.searchsorted(-time, -time[events], side="right") - 1
+        self._events_outlived = len(events) - np.searchsorted(-time[events], -time)
+        self._fraction = (np.arange(len(events)) - self._first[self._tie]) / self._tied[self._tie]
+        self.share = self.mean_of_ties(self.weight[events])
+
+    def over_rows(self, values: Floats) -> Floats:
+        """For each event, the sum of a value of the rows at risk."""
+        leaving = self._sum_of_ties(values[self.events])
+        return values.cumsum(axis=0)[self._last_at_risk] - (leaving.T * self._fraction).T
+
+    def over_events(self, values: Floats) -> Floats:
+        """For each row, the sum of a value of the events for which it was at risk."""
+        none = np.zeros((1, *values.shape[1:]))
+        sums = np.concatenate([none, values[::-1].cumsum(axis=0)])[self._events_outlived]
+        sums[self.events] -= self._sum_of_ties((values.T * self._fraction).T)
+        return sums
+
+    def mean_of_ties(self, values: Floats) -> Floats:
+        return (self._sum_of_ties(values).T / self._tied[self._tie]).T
+
+    def _sum_of_ties(self, values: Floats) -> Floats:
+        return np.add.reduceat(values, self._first)[self._tie]
 
 
 def maximise(

@@ -15,6 +15,7 @@ from bccore.evaluation.metrics import Metrics
 
 FEWEST_TO_JUDGE = 20  # patients with, and patients without, the event
 MOST_SUBGROUPS = 40
+NOT_RECORDED = "Not recorded"
 _MOST_UNBANDED = 6
 
 
@@ -41,13 +42,14 @@ class Subgroup:
 
 def by_subgroup(metrics: Metrics, values: pd.Series) -> list[Subgroup]:
     """One entry for each category, band of numbers or of years, and for missing values."""
-    codes, names = _classify(values)
-    subgroups = []
-    for code, name in [*enumerate(names), (-1, "Not recorded")]:
-        rows = np.flatnonzero(codes == code)
-        if len(rows):
-            subgroups.append(Subgroup(name, metrics.take(rows)))
-    return subgroups
+    return [Subgroup(name, metrics.take(rows)) for name, rows in divide(values).items()]
+
+
+def divide(values: pd.Series, cuts: Sequence[float] = ()) -> dict[str, Ints]:
+    """The rows of each group that has any. A number at one of the `cuts` goes above it."""
+    codes, names = _classify(values, cuts)
+    every = [*enumerate(names), (-1, NOT_RECORDED)]
+    return {name: rows for code, name in every if len(rows := np.flatnonzero(codes == code))}
 
 
 def auc_heterogeneity(subgroups: Sequence[Subgroup]) -> float | None:
@@ -65,12 +67,13 @@ def auc_heterogeneity(subgroups: Sequence[Subgroup]) -> float | None:
     return float(chdtrc(len(aucs) - 1, q))
 
 
-def _classify(values: pd.Series) -> tuple[Ints, list[str]]:
+def _classify(values: pd.Series, cuts: Sequence[float]) -> tuple[Ints, list[str]]:
     if pd.api.types.is_datetime64_any_dtype(values):
         values = values.dt.year
     numeric = pd.api.types.is_numeric_dtype(values)
-    if numeric and values.nunique() > _MOST_UNBANDED:
-        return _bands(values.to_numpy(dtype=float, na_value=np.nan))
+    if numeric and (cuts or values.nunique() > _MOST_UNBANDED):
+        numbers = values.to_numpy(dtype=float, na_value=np.nan)
+        return _bands(numbers, np.unique(cuts).astype(float) if cuts else _round_quartiles(numbers))
     codes, levels = pd.factorize(values, sort=True)
     if len(levels) > MOST_SUBGROUPS:
         raise BccoreError(
@@ -80,8 +83,8 @@ def _classify(values: pd.Series) -> tuple[Ints, list[str]]:
     return codes, [f"{level:g}" if numeric else str(level) for level in levels]
 
 
-def _bands(numbers: Floats) -> tuple[Ints, list[str]]:
-    """About four bands of equal size, cut at round numbers."""
+def _round_quartiles(numbers: Floats) -> Floats:
+    """Round numbers that cut about four bands of equal size."""
     present = numbers[~np.isnan(numbers)]
     above_lowest = present[present > present.min()].min()
     quartiles = np.quantile(present, [0.25, 0.5, 0.75], method="inverted_cdf")
@@ -90,6 +93,10 @@ def _bands(numbers: Floats) -> tuple[Ints, list[str]]:
         cuts = np.unique([float(f"{cut:.{digits}g}") for cut in quartiles])
         if np.count_nonzero(np.bincount(np.digitize(present, cuts))) > len(quartiles):
             break
+    return cuts
+
+
+def _bands(numbers: Floats, cuts: Floats) -> tuple[Ints, list[str]]:
     texts = [np.format_float_positional(cut, trim="-") for cut in cuts]
     middle = [f"{low} to under {high}" for low, high in pairwise(texts)]
     codes = np.where(np.isnan(numbers), -1, np.digitize(numbers, cuts))

@@ -136,7 +136,6 @@ def _contrasts(
     for at in np.unique(preparation.sources).tolist():
         column, levels = encoded.schema.columns[at], encoded.schema.levels[at]
         values = encoded.x[~np.isnan(encoded.x[:, at]), at]
-        unit = f" {column.unit}" if column.unit else ""
         if levels:
             counts = np.bincount(values.astype(int))
             codes = indicators.get(at, np.flatnonzero(counts))
@@ -144,12 +143,19 @@ def _contrasts(
             for code in codes:
                 if code != usual:
                     yield at, f"{levels[code]} against {levels[usual]}", (usual, code)
-            continue
-        low, high = np.quantile(values, [0.25, 0.75], method="inverted_cdf")
-        if low == high:
-            low, high = values.min(), values.max()
-        if at in curved or len(np.unique(values)) == 2:
-            yield at, f"{high:.4g} against {low:.4g}{unit}", (low, high)
         else:
-            step = 10.0 ** np.floor(np.log10(high - low))
-            yield at, f"per {step:g}{unit}", (low, low + step)
+            yield at, *number_contrast(values, column.unit, at in curved)
+
+
+def number_contrast(
+    values: Floats, unit: str, curved: bool = False, step: float | None = None
+) -> tuple[str, tuple[float, float]]:
+    """The wording, and two values to compare: by default, a round step within the middle half."""
+    unit = f" {unit}" if unit else ""
+    low, high = np.quantile(values, [0.25, 0.75], method="inverted_cdf")
+    if low == high:
+        low, high = values.min(), values.max()
+    if curved or (step is None and len(np.unique(values)) == 2):
+        return f"{high:.4g} against {low:.4g}{unit}", (low, high)
+    step = step or 10.0 ** np.floor(np.log10(high - low))
+    return f"per {step:g}{unit}", (low, low + step)
