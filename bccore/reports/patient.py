@@ -6,8 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from bccore.arrays import Floats
+from bccore.data.outcome import PER_YEAR, Outcome
 from bccore.explanations.explanation import Explanation, value_text
 from bccore.explanations.wording import NOT_CAUSES, points, reasons_sentence
+from bccore.patients.outlook import Outlook, outlook
 from bccore.patients.scoring import Scored, show_value
 from bccore.plots import theme
 from bccore.preparation.schema import Schema
@@ -69,15 +72,68 @@ def _card(scored: Scored) -> dict[str, Any]:
     if (more := len(cautions) - MOST_CAUTIONS) > 1:
         rest = f"There are {more} more cautions like these: check every value and its unit."
         cautions = [*cautions[:MOST_CAUTIONS], rest]
+    outcome, ahead = scored.model.outcome, outlook(scored.model, scored.x[0])
+    people, competing = wording.people(risk), None
+    if ahead and outcome.competing:
+        competing = {
+            "people": min(wording.people(ahead.competing), 100 - people),
+            "name": outcome.competing_label or "a competing event",
+        }
     return {
         "theme": theme,
-        "outcome": scored.model.outcome.title,
+        "competing": competing,
+        "curve": ahead and _curve(outcome, ahead),
+        "outcome": outcome.title,
         "risk": wording.percent(risk),
         "interval": wording.percent_range(lower[0], upper[0]),
         "interval_meaning": wording.INTERVAL_MEANING,
         "cautions": cautions,
-        "people": wording.people(risk),
+        "people": people,
         "frequency": wording.frequency(risk),
         "average": wording.average_sentence(scored.model, risk),
         "unknown": wording.unknown_sentence(scored),
     }
+
+
+def _curve(outcome: Outcome, ahead: Outlook) -> dict[str, Any]:
+    """Shapes for CSS, in per cent of the plot, so that one drawing serves every width and paper."""
+    course = ahead.course
+    risk, lower, upper = course.risk[0], course.lower[0], course.upper[0]
+    levels = _ticks(100 * upper.max(), cover=True)
+    year = PER_YEAR.get(outcome.time_unit, np.inf)
+    per, unit = (year, "years") if course.times[-1] >= 2 * year else (1, outcome.time_unit)
+    end = course.times[-1] / per
+    across = np.append(0, 100 * course.times / course.times[-1])
+
+    def down(risks: Floats) -> Floats:
+        return 100 - 100 * np.append(0, 100 * risks) / levels[-1]
+
+    def edge(risks: Floats, shift: str = "") -> list[str]:
+        points = zip(across, down(risks), strict=True)
+        return [f"calc({x:.1f}%{shift}) calc({y:.1f}%{shift})" for x, y in points]
+
+    return {
+        "band": ",".join(edge(upper) + edge(lower)[::-1]),
+        "line": ",".join(edge(risk, " - 1px") + edge(risk, " + 1px")[::-1]),
+        "levels": [(100 * level / levels[-1], f"{level:g}%") for level in levels],
+        "times": [(100 * time / end, f"{time:g}") for time in _ticks(end, cover=False)],
+        "axis": f"{unit or 'Time'} of follow-up".capitalize(),
+        "milestones": [
+            {
+                "time": wording.duration(outcome, course.times[at]),
+                "risk": wording.percent(risk[at]),
+                "range": wording.percent_range(lower[at], upper[at]),
+                "is_horizon": at == ahead.horizon,
+                "across": across[at + 1],
+                "down": down(risk)[at + 1],
+            }
+            for at in ahead.milestones
+        ],
+    }
+
+
+def _ticks(most: float, cover: bool) -> Floats:
+    """Round values from 0 up to `most`, or just past it if they must `cover` it."""
+    steps = 10 ** np.floor(np.log10(max(most, 0.5) / 5)) * np.array([1, 2, 5, 10])
+    step = steps[steps * 5 >= most][0]
+    return step * np.arange((np.ceil(most / step) if cover else most / step // 1) + 1)

@@ -4,16 +4,16 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from bccore.data.outcome import PER_YEAR, Outcome
 from bccore.evaluation.wording import show
 from bccore.files.words import counted
 from bccore.models.model import Model
 from bccore.patients.scoring import Scored
-from bccore.patients.what_if import unknown_range
+from bccore.patients.what_if import unknown_range, worth_finding_out
 
 INTERVAL_MEANING = (
-    "The range is a 95% interval: it shows how far the estimate could move if the model had been "
-    "built on another sample of similar patients. It does not allow for anything that the model "
-    "leaves out."
+    "The range is a 95% interval. It allows for the size of the study and for fields left "
+    "unknown, but not for anything that the model leaves out."
 )
 NO_SKILL = (
     "In testing, this model was not measurably better than chance. Do not rely on this number."
@@ -66,11 +66,25 @@ def unknown_sentence(scored: Scored) -> str:
     if not (count := int(np.isnan(scored.raw[0, : scored.model.fields.counted]).sum())):
         return ""
     reach = percent_range(*unknown_range(scored.model, scored.x[0]))
-    taken = "is unknown, and is" if count == 1 else "are unknown, and are"
-    return (
-        f"{counted(count, 'field')} {taken} taken to be typical. With other likely values, the "
-        f"risk would {'still ' * (reach == percent(scored.risk[0]))}be {reach}."
+    are, them = ("is", "it") if count == 1 else ("are", "them")
+    sentence = (
+        f"{counted(count, 'field')} {are} unknown, so the risk is an average over likely values."
     )
+    worth = worth_finding_out(scored.model, scored.x[0])
+    if worth is None or reach == percent(scored.risk[0]):
+        return f"{sentence} Knowing {them} would hardly change it."
+    return (
+        f"{sentence} Knowing {them} could make it {reach}. "
+        f"Most worth finding out: {scored.model.schema.columns[worth].title}."
+    )
+
+
+def duration(outcome: Outcome, time: float) -> str:
+    """A time of follow-up, in years where it is a whole number of them."""
+    years = time / PER_YEAR.get(outcome.time_unit, np.inf)
+    if years > 0.5 and abs(years / round(years) - 1) <= 0.005:
+        return counted(round(years), "year")
+    return f"{time:g} {outcome.time_unit}".rstrip()
 
 
 def agreement_sentence(risks: Mapping[str, float]) -> str:

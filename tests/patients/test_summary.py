@@ -1,6 +1,7 @@
 import re
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,7 +13,7 @@ from bccore.patients.what_if import what_if
 from bccore.plots.patient import what_if_figure
 from bccore.reports import patient_wording as wording
 from bccore.reports.patient import patient_summary, risk_card
-from tests.patients.clinic import PATIENT, model_named
+from tests.patients.clinic import PATIENT, ROLES, clinic, dataset, model_named, trained
 
 
 def scored_by(model, **changes):
@@ -60,3 +61,28 @@ def test_users_text_stays_text(column):
     assert "&lt;u&gt;x" in page
     assert not re.search(r"<u>|<script|src=|href=|url\(", page)
     assert "<u>" not in what_if_figure(what_if(model, scored.x[0], column)).layout.xaxis.title.text
+
+
+def test_the_card_gives_the_years_that_follow_up_reaches_and_what_to_find_out():
+    scored = scored_by(model_named("logistic"), size=None, stage=None, marker=None)
+    card = risk_card(scored)
+    rows = re.findall(r'<th scope="row">(.*?)</th><td>(.*?)</td>', card)
+    at = scored.to_frame(at=[12, 36, 60]).filter(like="risk_at").iloc[0]
+    assert rows == list(
+        zip(["1 year", "3 years", "5 years"], map(wording.percent, at), strict=True)
+    )
+    assert rows[1][1] == wording.percent(scored.risk[0])
+    assert re.search("Most worth finding out: (size|stage)", card)
+
+
+def test_the_icons_show_competing_deaths_as_often_as_they_happen():
+    rng, frame = np.random.default_rng(0), clinic(1500)
+    other = rng.exponential(100, len(frame))
+    frame["died"] = frame["died"].mask(other < frame["months"], "other")
+    frame["months"] = np.minimum(other, frame["months"])
+    model = trained(dataset(frame, replace(ROLES, competing=("other",))), "logistic")
+    icons = re.search(r'class="people".*?</div>', risk_card(scored_by(model)), re.S)[0]
+    # The patient's own hazard of the event is 1/120 a month, and that of other deaths 1/100.
+    either = 100 * -np.expm1(-36 * (1 / 120 + 1 / 100))
+    assert icons.count('class="competing"') == pytest.approx(either * 120 / 220, abs=5)
+    assert icons.count('class="event"') == pytest.approx(either * 100 / 220, abs=5)
