@@ -141,12 +141,12 @@ def _in_other_columns(outcome: Outcome, table: Described) -> Outcome | Unclear |
     frame, event = table.frame, outcome.occurs_in(table.frame)
     found, unclear = {}, None
     for column in _about_death(outcome, table):
-        labels, deaths = _labels(table, column.name), _deaths_in(table, column)
-        status = statuses(frame[column.name])
-        if not deaths and len(labels) == 2 and status[~event].nunique() == 2:
+        deaths, status = _deaths_in(table, column), statuses(frame[column.name])
+        labels = status.cat.categories
+        if not deaths and len(labels) <= _MOST_STATUSES and status[~event].nunique() > 1:
             text = (
                 f"'{column.name}' may record deaths that rule the event out. Which of its values, "
-                "if either, means that the patient died?"
+                "if any, means that the patient died?"
             )
             unclear = unclear or Unclear(text, tuple(f"{column.name}={x}" for x in labels))
         elif deaths:
@@ -188,6 +188,8 @@ def _deaths_in(table: Described, column: Column, vouched: bool = False) -> tuple
             return endpoint.event
     values = table.frame[column.name]
     itself = vouched or names.says_event_itself(names.words(column.name))
+    if column.kind == "category" and itself and "cause" in names.words(column.name).split():
+        return tuple(x for x in values.cat.categories if not meanings.means_no_event(x))
     if column.kind == "date" or values.nunique() > _MOST_STATUSES:
         # A time that nearly everyone has is that of the last contact as well.
         timed = column.kind == "date" or (
@@ -223,6 +225,8 @@ def _completed(outcome: Outcome, table: Described) -> Outcome:
 def _time_of_death(outcome: Outcome, table: Described) -> str | None:
     """A column on the follow-up's own clock, in which the dead die no earlier than last seen."""
     last, frame = table.columns[str(outcome.time)], table.frame
+    if outcome.event_times and names.event_topic(names.words(last.name)) == "death":
+        return last.name  # "time to death or last contact", beside a recurrence's own
     died = competing_rows(frame, outcome)
     for column in (table.columns[str(outcome.competing_column)], *table.columns.values()):
         if column.kind != last.kind or column.name in (outcome.column, *outcome.times):

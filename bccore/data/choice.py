@@ -73,12 +73,15 @@ def choose_outcome(table: Described, roles: Roles) -> Outcome | Question:
     if not event:
         return Question(_why_ask(table.columns[name], labels), name, labels)
     well = [label for label in event if meanings.survives(table.columns[name], labels, label)]
-    if endpoint and event != endpoint.event:
+    timed = roles.times or roles.horizon or (endpoint and endpoint.time and not roles.yes_no)
+    if endpoint and endpoint.competing and set(event) == {*endpoint.event, *endpoint.competing}:
+        endpoint = replace(endpoint, label="death")
+    elif endpoint and event != endpoint.event:
         well += [label for label in event if label not in (*endpoint.event, *endpoint.competing)]
         endpoint = None
     dated = names.event_topic(names.words(name)) if event == (DATED,) else ""
     outcome = Outcome(name, event, label=endpoint.label if endpoint else dated)
-    if well and len(labels) > 1 and roles.times:
+    if well and len(labels) > 1 and timed:
         raise BccoreError(
             f"{name} = {well[0]} means that nothing had happened when the patient was last seen, "
             "so it cannot be the event by a horizon.",

@@ -20,7 +20,9 @@ _DIED = re.compile(rf"\b(?:{_DEAD}|doo?c)\b")
 _LIVES = re.compile(rf"\b(?:{_LIVING}|awd|censored)\b")
 _SPARED = re.compile(rf"\b(?:free|(?:no|not|without|never) (?:\w+ )*(?:{_DISEASE}|events?))\b")
 _HAS_DISEASE = re.compile(rf"\b(?:{_DISEASE}|awd)\b")
-_NOT_SEEN = re.compile(r"\b(?:lost|ltfu|withdr\w+|moved|emigrat\w+|censor\w*|none|unknown)\b")
+_NOT_SEEN = re.compile(
+    r"\b(?:lost|ltfu|withdr\w+|moved|emigrat\w+|censor\w*|none|unknown|not applicable)\b"
+)
 _WELL_NAME = re.compile(r"(?:still )?(?:alive|living)|survived|censored|\w+ free")
 _UNKNOWN_CODES = frozenset(["9", "99", "999", "9999", "-1", "-9", "-99", "-999"])
 _ANSWERS = frozenset(["yes", "no", "y", "n", "true", "false"])

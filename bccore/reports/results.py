@@ -136,7 +136,7 @@ def subgroup_tables(comparison: Comparison, name: str, columns: Sequence[str]) -
     for column in dict.fromkeys(each for each in (split_by, *columns) if each in allowed):
         values = data.frame[column]
         if column == split_by or is_counted(data.column(column), values):
-            values = small_cells.pooled(values, data.observed)
+            values = small_cells.pooled(values, data.observed, data.column(column).ordered)
             if values.nunique() > MOST_SUBGROUPS:
                 continue
         shown, hidden = small_cells.safe_subgroups(

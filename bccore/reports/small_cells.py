@@ -29,7 +29,7 @@ def safe_table_one(data: Dataset, columns: Sequence[Column]) -> pd.DataFrame:
     frame = data.frame[[column.name for column in columns]]
     counted = [column for column in columns if is_counted(column, frame[column.name])]
     for column in counted:
-        frame[column.name] = pooled(frame[column.name], data.observed)
+        frame[column.name] = pooled(frame[column.name], data.observed, column.ordered)
     kinds = [
         replace(column, kind="category") if column in counted else column for column in columns
     ]
@@ -93,8 +93,8 @@ def withheld_rows(counts: Ints) -> Bools:
     return hidden
 
 
-def pooled(values: pd.Series, observed: Observed) -> pd.Series:
-    """Rare values join one another, and if they are still few, the next rarest value."""
+def pooled(values: pd.Series, observed: Observed, ordered: bool = False) -> pd.Series:
+    """Rare values join one another, and if they are still few, the next rarest or nearest value."""
     values = as_category(values)
     sizes = patients_by_value(values, observed)
     rare = list(sizes.index[sizes < FEWEST])
@@ -102,7 +102,9 @@ def pooled(values: pd.Series, observed: Observed) -> pd.Series:
         return values
     label = "Rarer values"
     if patients(observed, values.isin(rare).to_numpy()) < FEWEST and len(rare) < len(sizes):
-        rare.append(sizes.index[len(rare)])
+        others, place = sizes.index[len(rare) :], values.cat.categories.get_indexer
+        apart = np.abs(place(others) - place(rare[-1:]))
+        rare.append(others[apart.argmin() if ordered else 0])
         label = f"{rare[-1]}, with rarer values"
     order = dict.fromkeys([*(each for each in values.cat.categories if each not in rare), label])
     return (

@@ -55,7 +55,12 @@ def test_codes_are_asked_about_and_a_word_among_them_is_kept(patients):
 
 @pytest.mark.parametrize(
     ("name", "values"),
-    [("died", ["no", "yes"]), ("death", [0, 1]), ("state", ["alive", "dead"])],
+    [
+        ("died", ["no", "yes"]),
+        ("death", [0, 1]),
+        ("state", ["alive", "dead"]),
+        ("cause of death", [None, "cardiac"]),
+    ],
 )
 def test_a_column_of_deaths_competes_with_a_recurrence(patients, name, values):
     died = (CAUSE == 2) | (np.arange(400) % 5 == 1)  # some die after their recurrence
@@ -110,6 +115,8 @@ def test_rotterdams_deaths_compete_with_recurrence_alone():
     data, either = load_dataset("rotterdam", Roles("recur")), load_dataset("rotterdam")
     assert (data.observed.competes.sum(), either.observed.competing) == (195, None)
     assert data.observed.time.tolist() == either.observed.time.tolist()
+    both = load_dataset("rotterdam", Roles("recur", time=("rtime", "dtime"), horizon=1826.25))
+    assert both.observed.time.tolist() == data.observed.time.tolist()
     assert load_dataset("rotterdam", Roles("death")).observed.competing is None
 
 
@@ -176,3 +183,6 @@ def test_survival_is_no_event_by_a_horizon(patients, name, labels):
 def test_a_cohorts_code_for_no_event_is_refused_with_a_horizon():
     with pytest.raises(BccoreError, match="cannot be the event by a horizon"):
         load_dataset("gbsg", Roles("status", ("0",), "rfstime", 1826))
+    with pytest.raises(BccoreError, match="cannot be the event by a horizon"):
+        load_dataset("gbsg", Roles("status", ("0",)))  # the cohort's own horizon
+    assert load_dataset("gbsg", Roles("status", ("0",), yes_no=True)).observed.time is None

@@ -11,6 +11,7 @@ from bccore.cohorts.loading import load_dataset
 from bccore.data.ordering import find_order
 from bccore.data.roles import Roles
 from bccore.data.table_one import table_one
+from bccore.reports.small_cells import safe_table_one
 
 ORDERED = [
     ("x", "I|II|III|IV"),
@@ -91,3 +92,10 @@ def test_seers_stages_and_grades_are_ordered(shared, file):
     ordered = [column for column in data.predictors if column.ordered]
     lowest = sorted(data.frame[column.name].cat.categories[0][:4] for column in ordered)
     assert lowest == ["IIA", "N1", "Regi", "T1", "Well"]
+
+
+def test_a_report_pools_a_rare_stage_with_its_neighbour(patients):
+    patients["stage"] = np.repeat(["IV", "I", "II", "III"], [3, 47, 200, 150])
+    data = load_dataset(patients)
+    shown = safe_table_one(data, [data.column("stage")])
+    assert shown["Value"].tolist() == ["I", "II", "III, with rarer values"]

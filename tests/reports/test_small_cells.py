@@ -52,7 +52,8 @@ def published(data, values):
 @example([(1, 9, 0), (1, 9, 0), (20, 20, 0)])  # two small cells are not each other's complement
 def test_no_small_count_is_shown_or_can_be_worked_out(counts):
     data = cohort(counts)
-    values, observed = pooled(data.frame["stage"], data.observed), data.observed
+    observed = data.observed
+    values = pooled(data.frame["stage"], observed, data.column("stage").ordered)
     side = np.select([observed.labels, observed.known], [*SIDES][:2], [*SIDES][2])
     truth = values.groupby([values, side], observed=False).size()
 

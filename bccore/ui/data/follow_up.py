@@ -127,7 +127,7 @@ def competing_menu(menu: Callable[..., Any], table: Described, roles: Roles) -> 
         said or list(evident),
         options=list(dict.fromkeys([*offered, *said, NOTHING])),
         format_func=lambda each: "Nothing competes" if each == NOTHING else each,
-        placeholder="Nothing competes" if evident else "Choose",
+        placeholder="Nothing competes" if evident else "Which rules the event out?",
         help="What rules the event out, such as death from another cause. Those patients count as "
         "never having the event. Otherwise they count as lost to follow-up, which raises risks.",
         width=280,

@@ -121,16 +121,23 @@ def _form(workspace: Workspace, shown: Shown, action: str, ask_time: bool) -> No
         in_use = inspection.outcome.event if inspection.outcome and name == current else ()
         event = _choose_event(labels, in_use or evident_event(column, labels), f"{key} {name}")
     roles = replace(inspection.roles.without(name), outcome=name, event=event)
+    unanswered = False
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if name == current and not inspection.question:
             chosen = choose_follow_up(shown, roles, ask_time)
             if chosen and event:
                 chosen = _choose_competing(workspace, shown, chosen)
+                unanswered = chosen is None
         else:  # another outcome has a follow-up of its own, which is asked about next
             chosen = roles = roles if inspection.question else roles.without_follow_up()
         ready = event and chosen
         confirmed = st.button(action, type="primary", disabled=not ready, key=f"{key} apply")
         declined = ask_time and st.button("No, predict plain yes or no", type="tertiary")
+    if unanswered:
+        caption(
+            "First choose the competing events: what rules the event out, as death from another "
+            "cause does. If nothing does, choose “Nothing competes”."
+        )
     if declined:
         change_roles(workspace, shown, replace(roles, yes_no=True, competing=()))
     elif confirmed and chosen:
