@@ -3,6 +3,7 @@
 from bccore.ui.data.draft import shown_table
 from bccore.ui.data.findings import findings_section
 from bccore.ui.data.outcome import headline, outcome_section
+from bccore.ui.data.review import review
 from bccore.ui.data.shape import shape_section
 from bccore.ui.data.source import switcher, welcome
 from bccore.ui.data.views import views
@@ -13,6 +14,11 @@ shown = shown_table(workspace)
 
 if shown is None:
     welcome(workspace)
+elif shown.needs_a_look:
+    switcher(workspace, shown)
+    review(workspace, shown)
+    shape_section(workspace, shown)
+    views(workspace, shown)
 else:
     switcher(workspace, shown)
     headline(workspace, shown)

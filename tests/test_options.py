@@ -20,7 +20,7 @@ from bccore.models.recipe import Recipe
 from bccore.paths import APP_FOLDER
 from bccore.server.workspace import Workspace
 from bccore.store.recipes import RecipeFile
-from bccore.ui.data.draft import Source, open_source
+from bccore.ui.data.draft import Source, accept, open_source, shown_table
 from bccore.ui.recipe_controls import change
 from bccore.ui.report.repeat import run_recipe
 from bccore.workflows import training
@@ -46,6 +46,7 @@ CASES = [
     Case("--encoding cp1250", {"encoding": "cp1250"}),
     Case("--separator , --decimal .", {"separator": ",", "decimal": "."}),
     Case("--header-row 1", {"header_row": 1}),
+    Case("--as-cohort", {"as_cohort": True}),
     Case("--outcome SMOKER --event 0", {"outcome": "SMOKER", "event": 0}, {"event": ["0"]}),
     Case(
         "--time months --horizon 60 --time-unit months",
@@ -168,6 +169,7 @@ def no_fitting(monkeypatch):
 def opened(path):
     workspace = Workspace()
     open_source(workspace, Source(path.read_bytes(), path.name), ReadOptions(), Roles())
+    accept(workspace, shown_table(workspace), follow_up=True)
     return workspace
 
 

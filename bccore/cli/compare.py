@@ -37,9 +37,10 @@ def command(source: str, as_json: bool, options: dict[str, Any]) -> None:
                 "recipe": asdict(comparison.recipe),
             }
         )
+        output.print_changes(data, err=True)
         return
     click.echo(f"{data.name}: {len(data):,} rows, {len(data.predictors):,} predictors.")
     click.echo(f"Predicting {data.outcome.title}. {comparison.recipe.summary}.\n")
     output.print_table(bccore.leaderboard(comparison))
     click.echo("\n".join(["", recommendation.sentence, *notes(comparison)]))
-    output.print_findings(finding for finding in data.findings if finding.severity != "note")
+    output.print_changes(data)

@@ -36,6 +36,8 @@ def command(
         output.print_json(to_json(test))
     else:
         _print(test)
+    output.print_changes(test.table.clinical, err=as_json)
+    output.print_findings(test.table.findings, err=as_json)
 
 
 def _print(test: GeneTest) -> None:
@@ -52,5 +54,3 @@ def _print(test: GeneTest) -> None:
     click.echo()
     output.print_table(wording.feature_set_table(test))
     click.echo(f"\n{wording.risk_sentence(test)}")
-    output.print_findings(test.table.findings)
-    output.print_findings(finding for finding in data.findings if finding.severity != "note")

@@ -16,6 +16,8 @@ from bccore.workflows.wording import on_command_line
 if TYPE_CHECKING:
     import pandas as pd
 
+    from bccore.data.dataset import Dataset
+
 
 def print_json(result: Mapping[str, Any]) -> None:
     click.echo(json.dumps(result, indent=2, allow_nan=False))
@@ -29,9 +31,17 @@ def print_table(frame: pd.DataFrame) -> None:
         click.echo("  ".join(map(str.ljust, line, widths)).rstrip())
 
 
-def print_findings(findings: Iterable[Finding]) -> None:
+def print_findings(findings: Iterable[Finding], err: bool = False) -> None:
     for finding in findings:
-        click.echo(f"{finding.severity.capitalize()}: {on_command_line(finding)}")
+        click.echo(f"{finding.severity.capitalize()}: {on_command_line(finding)}", err=err)
+
+
+def print_changes(data: Dataset, err: bool = False) -> None:
+    """Whatever was done to the table. Beside JSON, it goes to standard error."""
+    from bccore.data import told
+
+    click.echo("\n".join(["", told.rows_sentence(data), *told.column_sentences(data)]), err=err)
+    print_findings(told.further_findings(data), err)
 
 
 def findings_json(findings: Iterable[Finding]) -> list[dict[str, Any]]:

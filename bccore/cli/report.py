@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-import bccore
+from bccore.cli import output
 from bccore.cli.options import takes
 from bccore.workflows.options import ReportOptions
 
@@ -15,5 +15,8 @@ from bccore.workflows.options import ReportOptions
 @takes(ReportOptions)
 def command(source: str, path: str, options: dict[str, Any]) -> None:
     """Compare models and write one HTML report. DATA is a cohort's name or a file."""
-    bccore.report(source, path, **options)
+    from bccore.workflows.training import write_report
+
+    data = write_report(source, path, options)
     click.echo(f"The report is in {path}. Open it in a browser, and print it there for a PDF.")
+    output.print_changes(data)

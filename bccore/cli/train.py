@@ -22,4 +22,4 @@ def command(source: str, name: str, options: dict[str, Any]) -> None:
     data, path = comparison.data, options["output"]
     click.echo(f"{model.title}, for the risk of {model.outcome.title}, is saved in {path}.")
     click.echo(f"{origin_sentence(model)}\n{validation_sentence(model)}")
-    output.print_findings(finding for finding in data.findings if finding.severity != "note")
+    output.print_changes(data)

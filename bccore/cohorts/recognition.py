@@ -9,18 +9,26 @@ import pandas as pd
 from bccore.cohorts import known
 from bccore.cohorts.catalogue import COHORTS
 from bccore.cohorts.known import Layout
+from bccore.cohorts.rows import holds_cohort
+from bccore.data.audit.verdict import Handled
 from bccore.data.columns import Column, as_category
 from bccore.data.described import Described, Endpoint
-from bccore.errors import Finding
+from bccore.errors import Finding, Use
 from bccore.files.names import squash
 from bccore.files.table import Table
+from bccore.phrases import joined, listing
 
 _FEWEST_GENES = 100  # fewer unlisted numbers than this are the user's own additions
 
 
 def describe(table: Table) -> Described:
     columns = {
-        name: Column(name, table.kinds[name], label=table.labels.get(name, ""))
+        name: Column(
+            name,
+            table.kinds[name],
+            label=table.labels.get(name, ""),
+            unit=table.units.get(name, ""),
+        )
         for name in table.frame.columns.tolist()
     }
     by_key = {squash(name): name for name in columns}
@@ -29,8 +37,40 @@ def describe(table: Table) -> Described:
         if layout is known.WDBC and _is_headerless_wdbc(table):
             names = {field.name: name for field, name in zip(layout.fields, columns, strict=True)}
         if all(field in names for field in layout.signature):
-            return _as_cohort(table, columns, layout, names)
+            if holds_cohort(table.frame, layout.cohorts[0], names):
+                return _as_cohort(table, columns, layout, names)
+            return _like_cohort(table, columns, layout, names)
     return Described(table.frame, columns)
+
+
+def _like_cohort(
+    table: Table, columns: dict[str, Column], layout: Layout, names: dict[str, str]
+) -> Described:
+    """Other patients under a cohort's names may be in other units, and 1 may mean another thing."""
+    title = joined(COHORTS[name].title for name in layout.cohorts)
+    if table.read_as.as_cohort:
+        described = _as_cohort(table, columns, layout, names)
+        message = f"As you chose, the table has the units, codes, bands and roles of {title}."
+        findings = Handled("like-cohort", "note", None, message), *described.findings
+        return replace(described, population="", findings=findings, recognised=frozenset())
+    for field in layout.fields:
+        if name := names.get(field.name):
+            columns[name] = replace(
+                columns[name],
+                label=columns[name].label or field.label,
+                section=field.section,
+                aliases=_aliases(field, name),
+            )
+    message = (
+        f"The table has the columns of {title}, but other patients, so it is left as it is. If it "
+        "was recorded in the same way, it can take that cohort's units, codes, bands and outcome."
+    )
+    finding = Finding("like-cohort", "warning", None, message, (Use("as_cohort"),))
+    return Described(table.frame, columns, findings=(finding,))
+
+
+def _aliases(field: Column, name: str) -> tuple[str, ...]:
+    return tuple(alias for alias in (field.name, *field.aliases) if alias != name)
 
 
 def _names_in(layout: Layout, by_key: Mapping[str, str]) -> dict[str, str]:
@@ -66,6 +106,12 @@ def _as_cohort(
     for field in layout.fields:
         if name := names.get(field.name):
             column = _fit(field, columns[name], frame[name], name in set_by_user)
+            if column.bands and columns[name].kind == "number":
+                bands = listing([band for _, band in column.bands])
+                message = (
+                    f"'{name}' is cut into the bands {bands}, which are all that Rotterdam has."
+                )
+                findings.append(Handled("banded", "note", name, message))
             columns[name], frame[name] = column, column.recode(frame[name])
     if layout is known.SEER and {"Grade", "differentiate"} <= names.keys():
         reason = f"It repeats '{names['differentiate']}'."
@@ -84,8 +130,7 @@ def _as_cohort(
 
 def _fit(field: Column, found: Column, values: pd.Series, kind_is_set: bool) -> Column:
     """The cohort's description of a column, less whatever this file's values contradict."""
-    aliases = tuple(name for name in (field.name, *field.aliases) if name != found.name)
-    column = replace(field, name=found.name, kind=found.kind, aliases=aliases)
+    column = replace(field, name=found.name, kind=found.kind, aliases=_aliases(field, found.name))
     if found.kind != "number":
         column = replace(column, lowest=None, highest=None)
         return column if found.kind == "category" else replace(column, codes=(), bands=())

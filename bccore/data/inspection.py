@@ -266,7 +266,7 @@ def _on_lost_follow_up(outcome: Outcome, frame: pd.DataFrame, usable: Bools) -> 
 
 
 def _on_unused_follow_up(likely: Sequence[tuple[str, ...]], roles: Roles) -> Iterator[Finding]:
-    unused = [times for times in likely if set(times).isdisjoint((*roles.keep, *roles.drop))]
+    unused = [times for times in likely if set(times).isdisjoint(roles.keep)]
     if unused and not roles.yes_no:
         times = unused[0]
         message = (

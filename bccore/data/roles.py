@@ -78,6 +78,8 @@ class Roles:
 
     def with_role(self, name: str, role: Role | None) -> "Roles":
         """With a column made a predictor, the identifier or excluded. None resets it."""
+        if role == "excluded" and name in self.times:
+            return self  # it is no predictor as it is, and the horizon rests on it
         roles = self.without(name)
         if role == "predictor":
             return replace(roles, keep=(*roles.keep, name))

@@ -194,7 +194,7 @@ def _columns(
     if separator == " ":  # pyarrow cannot treat a run of spaces as one
         text = io.StringIO()
         lines = (line[0].decode() for line in _LINE.finditer(memoryview(body)))
-        csv.writer(text).writerows(_split(lines, separator))
+        csv.writer(text).writerows(_spaced_cells(line, width) for line in lines)
         body, separator = pa.py_buffer(text.getvalue().encode()), ","
     names = list(map(str, range(width)))
     batches = []
@@ -222,6 +222,14 @@ def _columns(
         check_shape(len(odd), 1)
         raise BccoreError("A quotation mark in the file is never closed.", _QUOTE_HINT) from None
     return _with_odd_rows(pa.Table.from_batches(batches, reader.schema).columns, rows)
+
+
+def _spaced_cells(line: str, width: int) -> list[str]:
+    """A run of spaces is one separator, unless the row needs an empty cell there to be whole."""
+    cells = next(_split(iter([line]), " "))
+    if len(cells) < width and len(exact := next(csv.reader([line], delimiter=" "))) == width:
+        return exact
+    return cells
 
 
 def _with_odd_rows(

@@ -127,7 +127,8 @@ def _find_header(rows: Sequence[Row], filled: Sequence[int]) -> int:
         fuller = len(set(rows[at]) - {""}) <= len(names) * 2 / 3
         fuller |= any(b and not a for a, b in zip(rows[at][1:], rows[below][1:], strict=True))
         evidence = _compare(rows[below], rows[below + 1 :])
-        if fuller and not evidence.values and len(evidence.words) > evidence.familiar:
+        codes = sum("=" in cell for cell in names) > len(names) / 4  # as in "0 = no, 1 = yes"
+        if fuller and not codes and not evidence.values and len(evidence.words) > evidence.familiar:
             at = below
     # A first name may start with #, and a header may leave most of its columns unnamed.
     above = [i for i in filled if i < at and _filled(rows[i]) > 1][-1:]

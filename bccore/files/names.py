@@ -201,6 +201,7 @@ def event_topic(text: str) -> str:
 
 def is_bare_duration(text: str) -> bool:
     """ "time", "t" or "duration (months)", with no word on what is timed."""
+    text = re.sub(r"^time \d$", "time", text)
     return all(_BARE_DURATION.fullmatch(word) for word in text.split())
 
 
@@ -232,9 +233,13 @@ def says_aftermath(text: str, outcome: str) -> bool:
     return found and not _says_baseline(text)
 
 
+def says_spread(text: str) -> bool:
+    return _says_changing(text) and not _says_baseline(text)
+
+
 def says_undated(text: str) -> bool:
     """ "Distant metastasis" or "current age", which may be as at diagnosis or years later."""
-    return _says_changing(text) and not _says_at_start(text) and not _says_baseline(text)
+    return says_spread(text) and not _says_at_start(text)
 
 
 def says_never_negative(text: str) -> bool:

@@ -65,6 +65,7 @@ def read_table(source: Source, name: str = "", options: ReadOptions = ReadOption
     labels = {names[i]: tidy(label) for i, label in cells.labels.items() if names[i] in kept}
     decimal = reader.decimal if cells.read_as.separator else options.decimal
     read_as, sheets = replace(cells.read_as, decimal=decimal, kinds=options.kinds), cells.sheets
+    read_as = replace(read_as, as_cohort=options.as_cohort)
     skipped, annotations = tuple(Counter(cells.skipped).items()), cells.annotations
     ordered = frozenset(names[i] for i in cells.ordered)
     del cells, reader  # the file's text is freed before its values are copied into one frame

@@ -34,6 +34,7 @@ class ReadOptions:
     header_row: int | None = None  # counted from 1; 0 when the file has no header
     kinds: tuple[tuple[str, Kind], ...] = ()  # columns whose kind the user has set
     joins: tuple[Join, ...] = ()
+    as_cohort: bool = False  # the user's own patients are recorded as a known cohort's are
 
 
 @dataclass(frozen=True, eq=False)

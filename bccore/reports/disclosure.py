@@ -28,7 +28,8 @@ _QUOTABLE = frozenset(
     mostly-missing near-copy no-header numbered-classes overruled oversampled repeated-header
     repeated-name repeated-patients row-number rows-left-out sample-size short-rows stray-cells
     suspected-blanks suspected-date suspected-leak suspected-time title-rows merged-cells
-    row-weights event-ticked series-matrix derived join weight""".split()  # noqa: SIM905
+    row-weights event-ticked series-matrix derived join weight banded
+    like-cohort""".split()  # noqa: SIM905
 )
 _RETOLD = {  # code -> what was found in so many rows or cells, and what the repair does
     "ambiguous-dates": (

@@ -61,6 +61,7 @@ def _fitter() -> Fitter:
 class Workspace:
     table: Table | None = None
     inspection: Inspection | None = None
+    waiting: bool = False  # for an answer on the Data page; until then there is no data to train on
     recipe: Recipe = field(default_factory=Recipe)
     runs: list[Run] = field(default_factory=list)
     run: Run | None = None  # the one that the pages show
@@ -75,7 +76,7 @@ class Workspace:
 
     @property
     def data(self) -> Dataset | None:
-        return self.inspection.dataset if self.inspection else None
+        return self.inspection.dataset if self.inspection and not self.waiting else None
 
     @property
     def comparison(self) -> Comparison | None:
@@ -89,13 +90,13 @@ class Workspace:
         same_data = self.data is not None and self.data.fingerprint == self.run.data.fingerprint
         return not same_data or self.recipe != self.run.recipe
 
-    def open_table(self, table: Table, inspection: Inspection) -> None:
+    def open_table(self, table: Table, inspection: Inspection, waiting: bool = False) -> None:
         """Take a table, or new roles for it. Settings that cannot apply to it are reset."""
-        before = self.data
+        before = self.inspection.dataset if self.inspection else None
         if self.table is None or self.table.name != table.name:
             # Results of another table stay among the runs, but must not pass for this one's.
             self.run = next((r for r in reversed(self.runs) if r.data.name == table.name), None)
-        self.table, self.inspection = table, inspection
+        self.table, self.inspection, self.waiting = table, inspection, waiting
         recipe = self.recipe
         predictors = {
             column.name
@@ -109,7 +110,7 @@ class Workspace:
             recipe = replace(recipe, transform_columns=kept, transform_on=scope)
         if recipe.split_by not in inspection.frame.columns:
             recipe = replace(recipe, split_by=None)
-        if data := self.data:
+        if data := inspection.dataset:
             if data.observed.time is None:
                 members = tuple(name for name in recipe.members if name != "cox")
                 recipe = replace(

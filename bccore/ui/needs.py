@@ -1,5 +1,7 @@
 """What a page needs before it can answer. Where that is missing, one button supplies it."""
 
+from typing import Any
+
 import streamlit as st
 
 from bccore.cohorts.loading import inspect_table, load_table
@@ -16,7 +18,8 @@ def need_data(workspace: Workspace) -> Dataset:
     if workspace.data is not None:
         return workspace.data
     if workspace.inspection is not None:
-        st.info(plain(f"The table is not ready yet. {workspace.inspection.problem}"))
+        why = workspace.inspection.problem or "A question about it is waiting for your answer."
+        st.info(plain(f"The table is not ready yet. {why}"))
         if st.button("Go to the Data page", type="primary"):
             go_to("data")
     else:
@@ -79,7 +82,9 @@ def choose_model(workspace: Workspace, comparison: Comparison) -> str:
 
 def compare_button(workspace: Workspace, key: str = "compare") -> None:
     """Starts training with the current settings, and opens the leaderboard."""
-    if st.button("Compare models", key=key, type="primary", icon=":material/play_arrow:"):
+    waits = "Answer the open question first." if workspace.waiting else None
+    looks: dict[str, Any] = {"type": "primary", "icon": ":material/play_arrow:", "help": waits}
+    if st.button("Compare models", key=key, disabled=workspace.waiting, **looks):
         workspace.start_run()
         go_to("compare")
 

@@ -40,6 +40,9 @@ class ReadingOptions(TypedDict, total=False):
     separator: Annotated[str, Option("The character between cells.", "Separator")]
     decimal: Annotated[str, Option("The decimal mark: . or ,", "Decimal mark")]
     header_row: Annotated[int, Option("The line with the names; 0 for none.", "Names are in row")]
+    as_cohort: Annotated[
+        bool, Option("Give a table with a cohort's columns that cohort's units, bands and roles.")
+    ]
 
 
 class OutcomeOptions(TypedDict, total=False):

@@ -140,6 +140,10 @@ def report(data: Source, output: str | Path, **options: Unpack[ReportOptions]) -
     --------
     >>> bccore.report("gbsg", "report.html", models="logistic", subgroup="grade")
     """
+    write_report(data, output, options)
+
+
+def write_report(data: Source, output: str | Path, options: Mapping[str, Any]) -> Dataset:
     from bccore.reports.results import find_groupings  # Plotly is slow to import
     from bccore.reports.study import StudyReport
 
@@ -161,6 +165,7 @@ def report(data: Source, output: str | Path, **options: Unpack[ReportOptions]) -
 
     write_output(output, finish(steps(), options.get("progress")).encode())
     _save_recipe(choices, options)
+    return dataset
 
 
 def comparing(data: Dataset, recipe: Recipe, fitter: Fitter) -> Steps[Comparison]:

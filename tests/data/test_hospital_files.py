@@ -12,6 +12,7 @@ from bccore.evaluation.supplied import read_supplied
 from bccore.models.recipe import Recipe
 from bccore.store.recipes import RecipeFile
 from bccore.validation.crossfit import plan_folds
+from bccore.workflows.choices import apply_choices
 
 
 @pytest.fixture
@@ -41,7 +42,7 @@ def test_a_row_counter_that_cannot_serve_is_refused_for_what_it_holds(patients):
         load_dataset(frame, Roles(outcome="id"))
     with pytest.raises(BccoreError, match="400"):
         read_supplied(load_table(frame), Roles(outcome="status"), ["id"])
-    data, choices = RecipeFile(Recipe(split_by="id")).load(frame)
+    data, choices = apply_choices(load_table(frame), RecipeFile(Recipe(split_by="id")))
     with pytest.raises(BccoreError, match="400 different values"):
         plan_folds(data, choices.recipe)
 

@@ -68,8 +68,10 @@ def test_the_event_and_then_the_follow_up_are_confirmed(page, workspace, patient
     assert workspace.data is None
     page.pills[0].set_value("4").run()
     click(page, "Confirm")
-    assert workspace.data.outcome.title == "status = 4"
+    assert workspace.inspection.outcome.title == "status = 4"
+    assert all(button.disabled for button in page.button if button.label.startswith("Accept"))
     click(page, "Confirm")
+    click(page, "Accept")
     assert workspace.data.outcome.title == "status = 4 within 5 years"
 
 
@@ -80,6 +82,7 @@ def test_dates_are_proposed_and_dropped_with_their_outcome(page, workspace, pati
     dates = {"surgery": start, "died on": end.where(dead), "last seen": end.mask(dead)}
     upload(page, patients.assign(**dates, smoker=np.resize(["yes", "no"], 400)))
     click(page, "Confirm")
+    click(page, "Accept")
     assert workspace.data.outcome.title == "status = dead within 5 years"
     assert workspace.data.observed.time == pytest.approx(days / 365.25)
 
@@ -90,17 +93,35 @@ def test_dates_are_proposed_and_dropped_with_their_outcome(page, workspace, pati
     page.run()
     page.session_state[panel] = True
     click(page, "Apply")
+    assert workspace.data is None  # another outcome calls for another look
+    click(page, "Accept")
     assert workspace.data.outcome.title == "smoker = yes"
+
+
+def test_nothing_is_trained_before_an_upload_is_accepted(page, workspace, patients):
+    noise = np.random.default_rng(0).normal(size=400)
+    upload(page, patients.assign(v1=(patients["status"] == "dead") * 1.6 + noise))
+    workspace.start_run()
+    assert (workspace.data, workspace.runs) == (None, [])
+    for name in ("compare", "transform", "genes", "explain"):
+        other = AppTest.from_file(APP_FOLDER / f"pages/{name}.py", default_timeout=60).run()
+        assert [button.label for button in other.button] == ["Go to the Data page"]
+    (doubted,) = page.checkbox
+    doubted.uncheck().run()
+    click(page, "Accept")
+    assert [column.name for column in workspace.data.predictors] == [*patients.columns[:4]]
 
 
 def test_a_column_is_read_again_in_one_click(page, workspace, patients):
     upload(page, patients.assign(v1=np.random.default_rng(0).integers(400, 1000, 400) * 3 + 40_000))
+    click(page, "Accept")
     click(page, "Read as dates")
     assert workspace.data.column("v1").kind == "date"
 
 
 def test_a_remedy_takes_one_click(page, workspace, patients):
     upload(page, patients.assign(v1=(patients["status"] == "dead") * 1))
+    click(page, "Accept")
     assert len(workspace.data.predictors) == 4
     click(page, "Use it anyway")
     assert (len(workspace.data.predictors), workspace.data.findings[0].severity) == (5, "serious")
@@ -121,6 +142,7 @@ def test_an_outcome_near_either_end_is_offered_first_with_its_evident_event(page
     assert page.selectbox[0].options[:2] == ["runner", "pcos"]
     page.selectbox[0].set_value("pcos").run()
     click(page, "Confirm")
+    click(page, "Accept")
     assert workspace.data.outcome.title == "pcos = 1"
 
 
@@ -132,4 +154,5 @@ def test_competing_codes_are_asked_about_with_the_follow_up(page, workspace, pat
     assert next(button for button in page.button if button.label == "Confirm").disabled
     next(each for each in page.multiselect if each.label == "Competing events").select("2").run()
     click(page, "Confirm")
+    click(page, "Accept")
     assert workspace.data.observed.competes.sum() == 133

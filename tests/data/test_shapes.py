@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bccore.cohorts.loading import load_dataset
+from bccore.cohorts.loading import inspect_table, load_dataset, load_table
 from bccore.data.roles import Roles
 
 ROWS = 600
@@ -103,6 +103,30 @@ def test_namesakes_are_not_one_patient(cohort, random, told_by):
     numbers = random.permutation(9000)[:ROWS]
     cohort[told_by] = numbers if "number" in told_by else pd.to_datetime(-numbers, unit="D")
     assert load_dataset(cohort, TIMED).observed.groups is None
+
+
+def test_an_age_in_days_at_the_last_contact_is_left_out(cohort):
+    assert left_out(cohort.assign(v1=cohort["age"] * 365 + cohort["days"])) == {"v1"}
+
+
+def test_the_sites_of_a_recurrence_are_part_of_it(cohort):
+    frame = cohort.rename(columns={"death": "relapse", "days": "time2"})
+    frame["bone metastasis"] = (frame["relapse"] == 1) & (frame.index < 12)
+    frame["nodal metastasis"] = frame["nodes"] > 0
+    assert left_out(frame, Roles(outcome="relapse")) == {"bone metastasis", "time2"}
+
+
+def test_a_million_days_means_never(cohort):
+    cohort["v1"] = np.where(cohort.index < 50, 1e6, cohort.index % 30 + 10)
+    assert load_dataset(cohort, TIMED).frame["v1"].isna().sum() == 50
+
+
+def test_an_age_at_death_is_no_follow_up_time(cohort):
+    frame = cohort.assign(
+        **{"time to death": (cohort["age"] * 100 + 9000).where(cohort["death"] == 1)}
+    )
+    found = inspect_table(load_table(frame), Roles(outcome="death"))
+    assert found.likely_times[0] == ("days",)
 
 
 def test_a_sparse_remark_is_no_identifier(cohort, random):

@@ -179,3 +179,17 @@ def test_a_code_page_is_reported_as_a_guess_and_can_be_set():
 def test_an_accent_late_in_a_large_file():
     data = (HEADER + BODY * 10_000 + "50,côté,1\n").encode("cp1252")
     assert read_table(data).frame["side"].iloc[-1] == "côté"
+
+
+def test_two_spaces_hold_an_empty_cell_where_the_row_needs_one():
+    rows = [f"{age} {age + 0.5} {'ab'[age % 2]}" for age in range(40, 60)]
+    frame = read_table("\n".join(["age size arm", *rows, "70  b", "71   2.5  a"]).encode()).frame
+    assert list(frame["arm"][-2:]) == ["b", "a"]
+
+
+def test_a_row_of_codes_that_fills_a_gap_in_the_header_is_no_header():
+    head = ["id,er,pr,grade,,age", ',"0=no, 1=yes","0=neg, 1=pos",tubules,nuclei,']
+    rows = [
+        f"p{row},{row % 2},{row % 3 % 2},{row % 3},{row % 4},{40 + row}" for row in range(0, 60, 5)
+    ]
+    assert list(read_table("\n".join([*head, *rows]).encode()).frame)[:3] == ["id", "er", "pr"]

@@ -10,7 +10,7 @@ from bccore.reports.document import Section, Table, render
 from bccore.store.recipes import RecipeFile
 from tests.browser import new_page, open_tab, press, settle, visit
 from tests.reports.reading import MARKERS, Report, awkward_csv
-from tests.server.ward import arrive, download_table_one, open_table, sidebar, ward_table
+from tests.server.ward import arrive, download_table_one, open_table, ward_table
 
 PAGE_WIDTH, PAGE_HEIGHT = 688, 1001  # A4 less its margins, in pixels
 
@@ -62,7 +62,7 @@ def download(page, label):
 def report_of(page, recipe):
     """Upload the table and the recipe, and download the report and its recipe."""
     upload(page, "zqfile.csv", awkward_csv())
-    expect(sidebar(page)).to_contain_text("zqfile")
+    expect(page.get_by_role("heading", name="zqfile")).to_be_visible()
     settle(page)
     visit(page, "Report")
     open_tab(page, "Run a saved recipe")

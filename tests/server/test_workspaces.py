@@ -127,6 +127,7 @@ def test_clearing_empties_every_tab_and_returns_the_memory(browser, tmp_path):
         before = server.memory_info().rss
         (tmp_path / "Alder.csv").write_bytes(table)
         page.locator("input[type=file]").set_input_files(tmp_path / "Alder.csv")
+        page.get_by_role("button", name="Accept").first.click()
         expect(sidebar(page)).to_contain_text("Alder")
         load(page, url)  # which leaves a disconnected session behind, holding the upload
         tab = load(page.context.new_page(), url)

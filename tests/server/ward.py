@@ -50,6 +50,7 @@ def upload(page, name, content):
 
 def open_table(page, name, content):
     upload(page, name, content)
+    press(page, "Accept")
     expect(sidebar(page)).to_contain_text(name)
     settle(page)
 

@@ -1,6 +1,7 @@
 """Columns that give the outcome away. Only near-certain leaks are removed; the rest are queried."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
@@ -11,12 +12,14 @@ from bccore.data.audit.profile import Profile, number_blocks, profile_columns
 from bccore.data.audit.shapes import partial_times
 from bccore.data.audit.verdict import ASK, Verdict
 from bccore.data.observed import Observed
+from bccore.data.outcome import PER_YEAR
 from bccore.errors import Severity
 from bccore.files import names
 
 _BEYOND_CHANCE = math.log(1e-3)  # for all the columns of a table together
 _MOST_QUESTIONS = 3
 _MOST_PAIRED = 60
+_TIME_TO = re.compile(r"\b(?:time|days|months) (?:to|until) (?!birth|(?:\w+ )*diagnos)")
 _FOLLOW_UP = "is a follow-up time, which is not known on the day of a prediction."
 
 
@@ -26,6 +29,7 @@ def leaks_by_name(
     """`labels` are the outcome's values."""
     about = names.words(" ".join([outcome, *labels]))
     over_time = names.says_outcome(about) or "status" in about.split()
+    returns = names.event_topic(about) == "recurrence"
     for profile in profiles:
         timed = profile.column.kind == "number" and profile.distinct > 6
         for text in filter(None, (profile.text, names.words(profile.column.label))):
@@ -44,7 +48,11 @@ def leaks_by_name(
                 severity: Severity = "note" if profile.column.kind == "date" else "warning"
                 yield Verdict("known-later", severity, profile.name, claim, "excluded")
                 break
-            if over_time and names.says_undated(text):
+            if returns and names.says_spread(text) and profile.distinct == 2 <= profile.only_events:
+                claim = "is a metastasis that only patients with the event have: a part of it."
+                yield Verdict("known-later", "warning", profile.name, claim, "excluded")
+                break
+            if over_time and (names.says_undated(text) or _TIME_TO.search(text)):
                 claim = f"may have been recorded during follow-up. {ASK}"
                 yield Verdict("suspected-leak", "warning", profile.name, claim)
 
@@ -106,10 +114,11 @@ def _spanning(numbers: pd.DataFrame, time: Floats) -> Iterator[tuple[str, str]]:
     values = numbers.to_numpy(dtype=float).T
     unexplained = 1 - _correlations(values, time) ** 2
     for at, later in enumerate(numbers):
-        together = _correlations(values[at] - values, time)
-        better = 1 - together**2 < 0.25 * np.minimum(unexplained, unexplained[at])
-        for earlier in numbers.columns[(together >= 0.9) & better][:1]:
-            yield later, earlier
+        for unit in PER_YEAR.values():  # an age in days may follow one in years
+            together = _correlations(values[at] - unit * values, time)
+            better = 1 - together**2 < 0.25 * np.minimum(unexplained, unexplained[at])
+            for earlier in numbers.columns[(together >= 0.9) & better][:1]:
+                yield later, earlier
 
 
 def suspects(profiles: Sequence[Profile], observed: Observed) -> Iterator[Verdict]:
@@ -271,7 +280,7 @@ def _shaped_like_follow_up(profile: Profile) -> bool:
     """From near 0 over a wide, fairly even range, as follow-up is and lab values are not."""
     if not profile.is_measurement or profile.low < 0 or profile.high < 3 or profile.strength < 0.6:
         return False
-    if names.says_never_negative(profile.text) or "%" in profile.name:
+    if names.says_never_negative(profile.text) or re.search("%|pct|percent", profile.name.lower()):
         return False
     # Events end follow-up early. The reverse needs survival to be the event, so it must fit better.
     first, early, last = (0.15, 0.55, 8.0) if profile.auc < 0.5 else (0.03, 0.3, 3.5)

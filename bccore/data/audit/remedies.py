@@ -2,30 +2,14 @@
 
 from dataclasses import dataclass, replace
 
-from bccore.data.audit.verdict import Handled
+from bccore.data.audit.verdict import DOUBTS, LEAKS, Handled
 from bccore.data.inspection import Inspection
 from bccore.data.roles import Roles
 from bccore.errors import Finding
 from bccore.files.table import Kind
 
-_LEFT_OUT = (
-    "follow-up-time",
-    "known-later",
-    "determines-outcome",
-    "filled-by-outcome",
-    "almost-empty",
-    "free-text",
-    "date",
-    "bookkeeping",
-)
-_DOUBTED = (
-    "suspected-time",
-    "suspected-leak",
-    "suspected-blanks",
-    "suspected-date",
-    "mostly-missing",
-    "near-copy",
-)
+_LEFT_OUT = (*LEAKS, "almost-empty", "free-text", "date", "bookkeeping")
+_DOUBTED = (*DOUBTS, "mostly-missing", "near-copy")
 _REPAIRS = {  # code -> how to carry the repair out, and how to take it back
     "missing-code": ("Read as missing", "Keep the values"),
     "impossible-values": ("Read as missing", "Keep the values"),

@@ -13,7 +13,7 @@ from bccore.data.audit import copies, identifiers, information, leaks, shapes
 from bccore.data.audit.profile import Profile, profile_columns
 from bccore.data.audit.rows import row_groups, surplus_rows
 from bccore.data.audit.values import check_values
-from bccore.data.audit.verdict import BY_USER, Handled, Verdict, condense
+from bccore.data.audit.verdict import BY_USER, DOUBTS, LEAKS, Handled, Verdict, condense
 from bccore.data.columns import Column
 from bccore.data.described import KNOWN_LATER, NEEDS_GENE_TEST, Described
 from bccore.data.observed import Observed
@@ -21,7 +21,6 @@ from bccore.data.outcome import statuses
 from bccore.data.roles import Roles
 from bccore.errors import BccoreError, Finding
 
-_LEAKS = ("follow-up-time", "known-later", "determines-outcome", "filled-by-outcome", "identifier")
 _MOST_TYPED_BY_HAND = 500
 _GENE_SYMBOL = re.compile(r"[A-Za-z]{2,5}\d+[A-Za-z]?|EFS")
 
@@ -88,8 +87,6 @@ def audit(
         frame = frame.copy(deep=False)
         frame[list(repaired)] = pd.DataFrame(repaired)
 
-    # A cohort's own columns, and those that the user vouches for, are not questioned.
-    settled = table.recognised | set(roles.keep)
     suspects = leaks.suspects(predictors, judged) if judged is not None else ()
     questions = {(each.column, each.code): each for each in (*suspects, *verdicts.values())}
     doubts = [
@@ -101,7 +98,8 @@ def audit(
                 frame, [p for p in predictors if p.name not in table.recognised]
             ),
         )
-        if verdict.column not in settled and columns[verdict.column].role == "predictor"
+        if verdict.column not in roles.keep and columns[verdict.column].role == "predictor"
+        if verdict.column not in table.recognised or verdict.code in DOUBTS
     ]
     findings += [verdict.finding for verdict in doubts]
     if observed is not None:
@@ -197,7 +195,7 @@ def _settle(
         if name not in kept:
             columns[name] = replace(columns[name], role=verdict.role, reason=f"It {verdict.claim}")
             yield verdict.finding
-        elif verdict.code in _LEAKS:
+        elif verdict.code in (*LEAKS, "identifier"):
             message = (
                 f"'{name}' is a predictor because you overruled its exclusion. It {verdict.claim} "
                 "Results may look far better than they would be in practice."

@@ -14,13 +14,22 @@ from bccore.files import names
 
 _MOST_SEARCHED = 500
 _MOST_SUMS, _MOST_PARTS = 8, 40
+_FEWEST_QUOTED = 10  # rows of a category whose name a finding, and so a report, may give
 _SAME_RATIO = 0.004  # on a log scale: the rounding of a time that was put in another unit
+
+
+def starts_early(times: pd.Series) -> bool:
+    """As a follow-up does, and an age does not."""
+    early, usual = times.quantile([0.02, 0.5])
+    return bool(early <= 0.5 * usual)
 
 
 def partial_times(
     some: pd.DataFrame, profiles: Sequence[Profile], time: Floats
 ) -> Iterator[Verdict]:
     """The time to a second endpoint, and its flag: without that event, it is the follow-up time."""
+    if not starts_early(pd.Series(time)):
+        return  # counted from birth, so that whatever happened at diagnosis equals it
     numbers = [p for p in profiles if p.column.kind == "number" and p.distinct > 6 and p.p5 >= 0]
     flags = [p for p in profiles if p.distinct == 2][:_MOST_SEARCHED]
     shuffled = np.random.default_rng(0).permutation(time)
@@ -46,7 +55,7 @@ def partial_times(
             if abs(on[earlier].mean() - on[same].mean()) < 0.8:
                 continue
             claim = f"says whether the event that '{profile.name}' times has happened"
-            if at_start:
+            if at_start or names.says_severity(flag.text):
                 yield Verdict("suspected-leak", "warning", flag.name, f"{claim}. {ASK}")
             else:
                 claim += ", so it is a second endpoint."
@@ -81,7 +90,8 @@ def one_class_levels(
             # The log of the chance that so many rows, drawn at random, are all of that class.
             drawn = np.arange(pure)
             chance = np.log((size - drawn) / (profile.filled - drawn)).sum()
-            if chance + math.log(len(profiles)) < (-15 if with_event else -30):
+            unlikely = chance + math.log(len(profiles)) < (-15 if with_event else -30)
+            if unlikely and pure >= _FEWEST_QUOTED:
                 found.append((profile, with_event, pure, chance))
     for profile, with_event, pure, chance in found:
         values, inside = frame[profile.name], observed.event == with_event

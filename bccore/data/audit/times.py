@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import pandas as pd
 
 from bccore.arrays import Bools, sample_rows
+from bccore.data.audit.shapes import starts_early
 from bccore.data.columns import Column
 from bccore.data.follow_up import as_numbers, filled_for_events, stated_unit
 from bccore.data.outcome import Outcome
@@ -46,6 +47,8 @@ def likely_follow_ups(
         ]
         return (*best, *deaths[:1])
 
+    # An age at death has the name of a follow-up time, but does not start near 0.
+    times = [name for name in times if starts_early(some[name])] or times
     ranked = sorted(times, key=lambda name: -fit(name))
     found: list[tuple[str, ...]] = [(name,) for name in ranked if _complete(some[name] >= 0, event)]
     if own := of_events(times):

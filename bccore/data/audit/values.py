@@ -20,6 +20,7 @@ _HIGH_CODES = frozenset(
     [88, 98, 99, 99.9, 777, 888, 997, 998, 999, 999.9, 8888, 9998, 9999, 99999, 999999]
 )
 _LOW_CODES = frozenset([-1, -7, -8, -9, -88, -98, -99, -888, -999, -9999, -99999])
+_NEVER_CODES = frozenset(10.0**power for power in range(4, 10))
 _REGISTRY_CODES = ((95, 99), (988, 999), (9988, 9999))
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = "|".join(_MONTHS)
@@ -78,6 +79,7 @@ def _checks_for(
     few_codes = doubt and profile.whole and not profile.is_measurement
     wanted = {
         _registry_codes: profile.whole and _first_registry_code(profile.high) is not None,
+        _never_code: doubt and profile.high in _NEVER_CODES,
         _missing_codes: profile.high in _HIGH_CODES or profile.low in _LOW_CODES,
         _nine_code: few_codes and profile.high == 9 and profile.low >= 0,
         _zero_code: doubt and profile.is_measurement and profile.low == 0 and profile.high > 1,
@@ -155,6 +157,14 @@ def _registry_codes(column: Column, values: pd.Series) -> Iterator[_Fault]:
         yield _as_missing(column, values, sorted(coded.unique()), certain=True)
 
 
+def _never_code(column: Column, values: pd.Series) -> Iterator[_Fault]:
+    """1,000,000 for "never", again and again, and far above every real value."""
+    code = values.max()
+    real = values[values < code]
+    if (values == code).sum() >= 3 and real.nunique() > 5 and code > 50 * real.max():
+        yield _as_missing(column, values, [code], certain=True)
+
+
 def _nine_code(column: Column, values: pd.Series) -> Iterator[_Fault]:
     """Registries give 9 for "not known" in a grade or a yes/no column."""
     real, nines = values[values < 9].value_counts().sort_index(), (values == 9).sum()
@@ -186,7 +196,7 @@ def _heaped_code(column: Column, values: pd.Series) -> Iterator[_Fault]:
 
 def _as_missing(column: Column, values: pd.Series, codes: list[float], certain: bool) -> _Fault:
     coded = replace(column, missing_codes=(*column.missing_codes, *map(float, codes)))
-    shown = joined((f"{code:g}" for code in codes), "or")
+    shown = joined((f"{code:.10g}" for code in codes), "or")
     claim = (
         f"is {shown} in {_rows(values.isin(codes))}, which {'looks like' if certain else 'may be'} "
         "a code for a missing value."

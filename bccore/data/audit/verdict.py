@@ -11,6 +11,9 @@ from bccore.phrases import listing
 ALSO = "The finding on"  # opens a finding that stands for many columns
 ASK = "Is it known on the day of a prediction? If not, leave it out."
 BY_USER = "You left it out."
+# The codes of columns that are left out as leaks, and of those that are only asked about.
+LEAKS = ("follow-up-time", "known-later", "determines-outcome", "filled-by-outcome")
+DOUBTS = ("suspected-time", "suspected-leak", "suspected-blanks", "suspected-date")
 _MOST_OF_A_KIND = 12
 
 

@@ -2,19 +2,21 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import streamlit as st
 
 from bccore.cohorts import COHORTS
 from bccore.cohorts.loading import Other, inspect_table, load_table
 from bccore.data.inspection import Inspection
+from bccore.data.review import FOLLOW_UP, open_questions
 from bccore.data.roles import Roles
 from bccore.errors import BccoreError
 from bccore.files.table import Kind, ReadOptions, Table
 from bccore.server.workspace import Workspace
 from bccore.ui.widgets import show_error
 
-_DRAFT, _SOURCE = "data.draft", "data.source"
+_DRAFT, _OPENED = "data.draft", "data.opened"
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +33,16 @@ class Shown:
     source: Source | None
     table: Table
     inspection: Inspection
+    accepted: frozenset[tuple[str, str]] = frozenset()  # the questions that have been answered
+
+    @property
+    def unanswered(self) -> frozenset[tuple[str, str]]:
+        asked = open_questions(self.inspection) - self.accepted
+        return asked & {FOLLOW_UP} if self.cohort or not self.source else asked
+
+    @property
+    def needs_a_look(self) -> bool:
+        return self.inspection.dataset is not None and bool(self.unanswered - {FOLLOW_UP})
 
     @property
     def cohort(self) -> str | None:
@@ -39,7 +51,7 @@ class Shown:
 
     @property
     def tabs_key(self) -> str:
-        return "file" if self.inspection.dataset is None else "data"
+        return "file" if self.inspection.dataset is None or self.needs_a_look else "data"
 
     @property
     def version(self) -> int:
@@ -53,11 +65,12 @@ def shown_table(workspace: Workspace) -> Shown | None:
     table, inspection = workspace.table, workspace.inspection
     if table is None or inspection is None:
         return None
-    read, source = workspace.state.get(_SOURCE, (None, None))
-    if read is not table:  # another page opened it
-        cohorts = (Source(name) for name, cohort in COHORTS.items() if cohort.title == table.name)
-        source = next(cohorts, None)
-    return Shown(source, table, inspection)
+    opened = workspace.state.get(_OPENED)
+    if opened is not None and opened.table is table:
+        return replace(opened, inspection=inspection)
+    # Another page opened it.
+    cohorts = (Source(name) for name, cohort in COHORTS.items() if cohort.title == table.name)
+    return Shown(next(cohorts, None), table, inspection)
 
 
 def is_draft(workspace: Workspace) -> bool:
@@ -79,19 +92,33 @@ def open_source(
         if roles is None:
             raise
         inspection = inspect_table(table)
-    _show(workspace, Shown(source, table, inspection))
+    before = shown_table(workspace) if roles is not None else None
+    # Another sheet, or a table that is joined, brings columns that nobody has looked at.
+    seen = before.accepted if before and table.kinds.keys() <= before.table.kinds.keys() else ()
+    _show(workspace, Shown(source, table, inspection, frozenset(seen) - {FOLLOW_UP}))
+
+
+def accept(workspace: Workspace, shown: Shown, follow_up: bool = False) -> None:
+    """Take the table as it is shown. A saved recipe settles the `follow_up` too."""
+    asked = open_questions(shown.inspection)
+    _show(workspace, replace(shown, accepted=asked if follow_up else asked - {FOLLOW_UP}))
 
 
 def change_roles(workspace: Workspace, shown: Shown, roles: Roles) -> None:
+    shown = replace(shown, accepted=shown.accepted - {FOLLOW_UP})
     attempt(lambda: _show(workspace, replace(shown, inspection=inspect_table(shown.table, roles))))
 
 
 def change_kinds(
     workspace: Workspace, shown: Shown, changed: Mapping[str, Kind], roles: Roles
 ) -> None:
+    kinds = {**dict(shown.table.read_as.kinds), **changed}
+    change_reading(workspace, shown, roles, kinds=tuple(kinds.items()))
+
+
+def change_reading(workspace: Workspace, shown: Shown, roles: Roles, **options: Any) -> None:
     if source := shown.source:
-        kinds = {**dict(shown.table.read_as.kinds), **changed}
-        reading = replace(shown.table.read_as, kinds=tuple(kinds.items()))
+        reading = replace(shown.table.read_as, **options)
         attempt(lambda: open_source(workspace, source, reading, roles), "Reading the table")
 
 
@@ -111,5 +138,5 @@ def _show(workspace: Workspace, shown: Shown) -> None:
         workspace.state[_DRAFT] = shown
         return
     discard_draft(workspace)
-    workspace.state[_SOURCE] = shown.table, shown.source
-    workspace.open_table(shown.table, shown.inspection)
+    workspace.state[_OPENED] = shown
+    workspace.open_table(shown.table, shown.inspection, waiting=bool(shown.unanswered))

@@ -1,6 +1,6 @@
 """The audit's findings, each beside the button that acts on it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import streamlit as st
 
@@ -8,7 +8,7 @@ from bccore.data.audit.remedies import remedies
 from bccore.data.audit.verdict import ALSO, Handled
 from bccore.errors import Finding
 from bccore.server.workspace import Workspace
-from bccore.ui.data.draft import Shown, change_kinds, change_roles
+from bccore.ui.data.draft import Shown, change_kinds, change_reading, change_roles
 from bccore.ui.widgets import plain
 from bccore.workflows.wording import on_page
 
@@ -22,9 +22,11 @@ _BADGES = {
 }
 
 
-def findings_section(workspace: Workspace, shown: Shown) -> None:
-    """What matters most is in view; the rest is folded away."""
-    findings = [each for each in shown.inspection.findings if each.code not in _ASKED_ABOVE]
+def findings_section(
+    workspace: Workspace, shown: Shown, said: Callable[[Finding], bool] = lambda _: False
+) -> None:
+    """What matters most is in view; the rest is folded away. What is already `said` is skipped."""
+    findings = [f for f in shown.inspection.findings if f.code not in _ASKED_ABOVE and not said(f)]
     pressing = [each for each in findings if each.severity != "note"]
     pressing.sort(key=lambda each: (each.severity != "serious", isinstance(each, Handled)))
     in_view = pressing[:_MOST_IN_VIEW]
@@ -58,6 +60,11 @@ def _lines(workspace: Workspace, shown: Shown, findings: Sequence[Finding], key:
                     size="small",
                 ):
                     clicked = remedy
+            if finding.code == "like-cohort" and shown.source:
+                agreed = shown.table.read_as.as_cohort
+                label = "Leave it as it is" if agreed else "Treat it as that cohort"
+                if st.button(label, key=f"{key} as cohort", size="small"):
+                    change_reading(workspace, shown, shown.inspection.roles, as_cohort=not agreed)
             if way := _way_to_tab(finding, shown):
                 st.button(
                     way[0],

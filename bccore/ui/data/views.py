@@ -21,7 +21,7 @@ _MOST_IN_TABLE_ONE, _MOST_IN_A_FIGURE, _PREVIEW = 100, 30, 100
 
 
 def views(workspace: Workspace, shown: Shown) -> None:
-    data = shown.inspection.dataset
+    data = None if shown.needs_a_look else shown.inspection.dataset
     of_data = {
         "Distributions": _distributions,
         "Table 1": _table_one,

@@ -6,7 +6,7 @@ from bccore.cohorts.loading import load_table
 from bccore.errors import BccoreError
 from bccore.server.workspace import Workspace
 from bccore.store.recipes import RecipeFile
-from bccore.ui.data.draft import Source, open_source, shown_table
+from bccore.ui.data.draft import Source, accept, open_source, shown_table
 from bccore.ui.needs import need_data
 from bccore.ui.shell import go_to
 from bccore.ui.widgets import say, show_error
@@ -42,5 +42,7 @@ def run_recipe(workspace: Workspace, source: Source, choices: RecipeFile) -> Non
     data, choices = apply_choices(table, choices)
     choices.recipe.resolved(without_split_column(data, choices.recipe))
     open_source(workspace, source, choices.reading, choices.roles)
+    if shown := shown_table(workspace):
+        accept(workspace, shown, follow_up=True)
     workspace.recipe = choices.recipe
     workspace.start_run()
