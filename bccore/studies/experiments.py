@@ -131,8 +131,15 @@ def _load(experiments: Sequence[Experiment]) -> tuple[dict[str, Cohort], tuple[s
 
 
 def load_cohort(name: str) -> Cohort:
+    """As the papers had it: their encoders numbered stages and grades alphabetically."""
     table = load_table(name)
-    return Cohort(table, build_dataset(table, Roles(yes_no=True)))
+    data = build_dataset(table, Roles(yes_no=True))
+    ordered = [data.frame[column.name] for column in data.columns if column.ordered]
+    by_name = {
+        str(each.name): each.cat.reorder_categories(sorted(each.cat.categories)) for each in ordered
+    }
+    columns = tuple(replace(column, ordered=False) for column in data.columns)
+    return Cohort(table, replace(data, frame=data.frame.assign(**by_name), columns=columns))
 
 
 def _splits(experiment: Experiment, cohort: Cohort, workers: Workers) -> Iterator[Figures]:

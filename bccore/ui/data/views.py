@@ -44,8 +44,9 @@ def _ranked(workspace: Workspace, data: Dataset) -> list[Column]:
 
 
 def _event_caption(data: Dataset) -> str:
-    censored = "" if data.observed.known.all() else " Patients censored earlier are not shown."
-    return f"The event is {data.outcome.title}.{censored}"
+    who = {"Competing event": "with a competing event", "Censored earlier": "censored earlier"}
+    hidden = " or ".join(who[name] for name in summaries.outcome_classes(data) if name in who)
+    return f"The event is {data.outcome.title}." + (hidden and f" Patients {hidden} are not shown.")
 
 
 @part
