@@ -67,11 +67,7 @@ def answered(roles: Roles, answers: dict[Candidate, bool]) -> Roles:
     """Only an answer that differs from the audit's is recorded, so that its findings stand."""
     for candidate, known in answers.items():
         if known != candidate.used:
-            name = candidate.column.name
-            said = name in (*roles.keep, *roles.drop)
-            roles = roles.with_role(
-                name, None if said and known else ("excluded", "predictor")[known]
-            )
+            roles = roles.with_role(candidate.column.name, "predictor" if known else "excluded")
     return roles
 
 

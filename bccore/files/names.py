@@ -32,7 +32,7 @@ _JOINED = r"(?:event|evt|status|stat|cens(?:or|ored)?|flag|ind|time|days|months|
 # English first; then German, Spanish, Portuguese, French, Italian, Turkish, Dutch, Polish, Russian
 # and Chinese, which has no spaces between its words.
 _DEATH = (
-    r"\w*death\w*|dead|died|deceased|mortality|vital(?: ?status|$)|fatal\w*|exitus"
+    r"\w*death\w*|dead(?:status)?|died|deceased|mortality|vital(?: ?status|$)|fatal\w*|exitus"
     r"|(?:ver|ge)storben|tod|todes\w+|sterbe\w+|fallec\w+|muerte|defuncion|obito|morte|deces\w*"
     r"|decede\w*|olum|vefat|mortali(?:te|tat|dade?|ta)|dcd|decedut[oa]|dth\w*"
     r"|overleden|overlijden\w*|zgon\w*|смерт\w*|умер\w*|\w*死亡\w*"
@@ -65,6 +65,7 @@ _BARE_DURATION = re.compile(
 )
 
 says_survival = _has(rf"{_SURVIVAL}|cens\w*|cnsr|free|benign|healthy|normal|control|cured?")
+says_follow_up = _has(_FOLLOW_UP)
 says_event = _has(r"events?|fail\w*")
 _says_date = _has(
     r"date\w*|\w*(?<!cau)(?<!candi)dates?|\w*(?:datum|dt)|do[bd]|birthday|fecha|tarihi?"
@@ -201,7 +202,7 @@ def event_topic(text: str) -> str:
 
 def is_bare_duration(text: str) -> bool:
     """ "time", "t" or "duration (months)", with no word on what is timed."""
-    text = re.sub(r"^time \d$", "time", text)
+    text = re.sub(r"(?<=^time) \d$|^(?:n|num|number of) (?=days|weeks|months|years)", "", text)
     return all(_BARE_DURATION.fullmatch(word) for word in text.split())
 
 

@@ -116,6 +116,13 @@ def test_the_sites_of_a_recurrence_are_part_of_it(cohort):
     assert left_out(frame, Roles(outcome="relapse")) == {"bone metastasis", "time2"}
 
 
+def test_a_count_of_days_and_a_run_together_status_need_no_question(cohort):
+    frame = cohort.rename(columns={"death": "deadstatus.event", "days": "N_Days"})
+    data = load_dataset(frame.assign(how=["by biopsy", "by follow-up"] * 300))
+    assert (data.outcome.column, data.column("N_Days").role) == ("deadstatus.event", "excluded")
+    assert [f.column for f in data.findings if f.code == "suspected-leak"] == ["how"]
+
+
 def test_a_million_days_means_never(cohort):
     cohort["v1"] = np.where(cohort.index < 50, 1e6, cohort.index % 30 + 10)
     assert load_dataset(cohort, TIMED).frame["v1"].isna().sum() == 50

@@ -60,13 +60,17 @@ def leaks_by_name(
 def leaks_by_wording(frame: pd.DataFrame, profiles: Sequence[Profile]) -> Iterator[Verdict]:
     """Another outcome under a plain name, as "Status" is once recurrence is predicted."""
     for profile in profiles:
-        if profile.column.kind == "category" and names.say_fate(
-            profile.text, frame[profile.name].cat.categories
-        ):
+        if profile.column.kind != "category":
+            continue
+        labels = frame[profile.name].cat.categories
+        if names.say_fate(profile.text, labels):
             claim = (
                 "says what became of the patient, which is not known on the day of a prediction."
             )
             yield Verdict("known-later", "warning", profile.name, claim, "excluded")
+        elif len(labels) < 9 and any(names.says_follow_up(names.words(each)) for each in labels):
+            claim = f"has a value that speaks of follow-up. {ASK}"
+            yield Verdict("suspected-leak", "warning", profile.name, claim)
 
 
 def leaks_by_content(

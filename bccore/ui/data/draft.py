@@ -98,9 +98,13 @@ def open_source(
     _show(workspace, Shown(source, table, inspection, frozenset(seen) - {FOLLOW_UP}))
 
 
-def accept(workspace: Workspace, shown: Shown, follow_up: bool = False) -> None:
-    """Take the table as it is shown. A saved recipe settles the `follow_up` too."""
-    asked = open_questions(shown.inspection)
+def accept(
+    workspace: Workspace, shown: Shown, roles: Roles | None = None, follow_up: bool = False
+) -> None:
+    """Settle what is shown, but no doubt that new `roles` raise. A recipe settles `follow_up`."""
+    asked = open_questions(shown.inspection) | shown.accepted
+    if roles is not None and roles != shown.inspection.roles:
+        shown = replace(shown, inspection=inspect_table(shown.table, roles))
     _show(workspace, replace(shown, accepted=asked if follow_up else asked - {FOLLOW_UP}))
 
 

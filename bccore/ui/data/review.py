@@ -1,11 +1,8 @@
 """One look at an upload before the first run: what was understood, and a click to accept it."""
 
-from dataclasses import replace
-
 import pandas as pd
 import streamlit as st
 
-from bccore.cohorts.loading import inspect_table
 from bccore.data.audit.verdict import DOUBTS, LEAKS, Handled
 from bccore.data.review import FOLLOW_UP, Candidate, answered, candidates, open_questions
 from bccore.data.summaries import outcome_sentence
@@ -60,9 +57,7 @@ def review(workspace: Workspace, shown: Shown) -> None:
 
     if only or train:
         try:
-            if (roles := answered(inspection.roles, answers)) != inspection.roles:
-                shown = replace(shown, inspection=inspect_table(shown.table, roles))
-            accept(workspace, shown)
+            accept(workspace, shown, answered(inspection.roles, answers))
         except BccoreError as error:
             with messages:
                 show_error(error)
