@@ -123,6 +123,12 @@ def test_a_count_of_days_and_a_run_together_status_need_no_question(cohort):
     assert [f.column for f in data.findings if f.code == "suspected-leak"] == ["how"]
 
 
+def test_a_time_that_ends_with_a_copied_time_is_left_out_too(cohort, random):
+    stay = np.where(cohort.index < 120, cohort["days"], random.integers(3, 900, ROWS))
+    order = np.where(cohort.index >= 120, stay, random.integers(1, 30, ROWS))
+    assert left_out(cohort.assign(v1=stay, v2=order)) == {"v1", "v2"}
+
+
 def test_a_million_days_means_never(cohort):
     cohort["v1"] = np.where(cohort.index < 50, 1e6, cohort.index % 30 + 10)
     assert load_dataset(cohort, TIMED).frame["v1"].isna().sum() == 50

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -104,7 +105,14 @@ def follow_up_in_disguise(
             for position in np.flatnonzero(np.abs(_correlations(values, time)) >= 0.98).tolist():
                 claim = "repeats the follow-up time, which is not known on the day of a prediction."
                 yield Verdict("follow-up-time", "warning", block[position].name, claim, "excluded")
-        yield from partial_times(some, profiles, time)
+        partial = list(partial_times(some, profiles, time))
+        yield from partial
+        # A stay in hospital may end with the follow-up, and a further time with that stay.
+        for each in [v for v in partial if v.code == "follow-up-time"][:_MOST_QUESTIONS]:
+            others = [p for p in profiles if p.name != each.column and p.is_measurement]
+            for verdict in partial_times(some, others, some[each.column].to_numpy()):
+                claim = f"often equals '{each.column}', so it {_FOLLOW_UP}"
+                yield replace(verdict, claim=claim)
         for later, earlier in _spanning(some[paired[:_MOST_PAIRED]], time):
             claim = (
                 f"exceeds '{earlier}' by the follow-up time, so it is not known on the day of a "

@@ -49,7 +49,8 @@ def likely_follow_ups(
 
     # An age at death has the name of a follow-up time, but does not start near 0.
     times = [name for name in times if starts_early(some[name])] or times
-    ranked = sorted(times, key=lambda name: -fit(name))
+    about = set(names.words(outcome.column).split())
+    ranked = sorted(times, key=lambda name: (-fit(name), -len(about & set(texts[name].split()))))
     found: list[tuple[str, ...]] = [(name,) for name in ranked if _complete(some[name] >= 0, event)]
     if own := of_events(times):
         pairs = [
