@@ -158,7 +158,7 @@ def _walk(page, table, bare):
 
     yield "open Evaluate", click("link", "Evaluate")
     yield "Evaluate: slowest tab", slowest_tab()
-    open_tab(page, "Confusion matrix")
+    open_tab(page, "What if I act on it?")
     yield "move the threshold", ratio(nudge(page, "Flag a patient"))
 
     yield "open Explain, until sharp", click("link", "Explain")

@@ -69,7 +69,7 @@ def test_axe_finds_nothing_serious(page, tmp_path):
     for title in ("Data", "Transform", "Compare", "Explain", "Learn", "Evaluate"):
         visit(page, title)
         found += in_both_themes(page, table if title == "Compare" else plot)
-    open_tab(page, "Confusion matrix")
+    open_tab(page, "What if I act on it?")
     found += in_both_themes(page, page.get_by_text("False alarms"))
     visit(page, "Genes")
     press(page, "Run the gene test")

@@ -31,7 +31,7 @@ def walk_to_a_risk(page):
     visit(page, "Evaluate")
     expect(main(page)).to_contain_text("The AUC is")
     expect(main(page)).to_contain_text("settings have changed since this run")
-    open_tab(page, "Confusion matrix")
+    open_tab(page, "What if I act on it?")
     expect(main(page)).to_contain_text("1,000")
     visit(page, "Explain")
     expect(main(page).locator(".js-plotly-plot").first).to_be_visible()

@@ -55,7 +55,7 @@ METRICS = {
     ),
     "calibration_slope": Metric(
         "Calibration slope",
-        "1 is ideal; below 1 the risks are too extreme, and above 1 too cautious.",
+        "1 is ideal; above 1 the risks are too cautious, below 1 too extreme, below 0 backwards.",
     ),
     "calibration_in_the_large": Metric(
         "Calibration intercept",

@@ -19,7 +19,14 @@ from bccore.evaluation.thresholds import ThresholdRule
 from bccore.phrases import joined
 
 UNDEFINED = "undefined"
+RANKING = (
+    "Models are in order of Brier score, the mean squared error of their risks: lowest is best."
+)
 _SIGNIFICANT = 0.05
+_BACKWARDS = (
+    "the score runs backwards, with higher values for those who do not have the event. Check that "
+    "it is the chance of this event, and not of its opposite."
+)
 
 
 def show(statistic: Statistic, name: str) -> str:
@@ -69,8 +76,9 @@ def auc_sentence(metrics: Metrics, event: str = "the event") -> str:
         + (f" (95% interval {limits})." if limits else ".")
     )
     if auc.lower is not None and auc.upper is not None and auc.lower <= 0.5:
-        verdict = "worse than" if auc.upper < 0.5 else "not measurably better than"
-        return f"{sentence} That is {verdict} a coin toss."
+        if auc.upper < 0.5:
+            return f"{sentence} That is worse than a coin toss: {_BACKWARDS}"
+        return f"{sentence} That is not measurably better than a coin toss."
     return sentence
 
 
@@ -92,6 +100,11 @@ def calibration_sentence(metrics: Metrics) -> str:
     )
     if slope.estimate is None:
         return f"{overall} The calibration slope is undefined. {slope.reason}"
+    opening = f"{overall} The calibration slope is {show(slope, 'calibration_slope')}:"
+    if slope.upper is not None and slope.upper < 0:
+        return f"{opening} {_BACKWARDS}"
+    if slope.estimate <= 0:
+        return f"{opening} higher risks did not go with more events."
     spread = _verdict(
         slope,
         (0.67, 1.5),
@@ -100,7 +113,7 @@ def calibration_sentence(metrics: Metrics) -> str:
         "the risks are neither measurably too extreme nor too cautious",
         "too uncertain to say whether the risks are too extreme or too cautious",
     )
-    return f"{overall} The calibration slope is {show(slope, 'calibration_slope')}: {spread}."
+    return f"{opening} {spread}."
 
 
 def _verdict(
@@ -127,22 +140,45 @@ def thousand_sentence(metrics: Metrics, event: str = "the event") -> str:
     if metrics["accuracy"].estimate is None:
         return metrics["accuracy"].reason
     tp, fn, fp, tn = per_thousand(metrics)
-    return (
+    cut = exact_threshold(metrics)
+    whom = f"with a risk of {cut} or more" if cut else "whose risk reaches the threshold"
+    sentence = (
         f"Out of 1,000 patients like these, {tp + fn:,} have the outcome ({event}). Flagging "
-        f"those with a risk of {show_risk(metrics.threshold)} or more finds {tp:,} of them and "
-        f"misses {fn:,}. Of the other {fp + tn:,}, it wrongly flags {fp:,} and clears {tn:,}."
+        f"those {whom} finds {tp:,} of them and misses {fn:,}. Of the other {fp + tn:,}, it "
+        f"wrongly flags {fp:,} and clears {tn:,}."
     )
+    if cut:
+        return sentence
+    low, high = (show_risk(float(end(metrics.thresholds))) for end in (np.min, np.max))
+    return (
+        f"{sentence} Each fold has its own threshold, from {low} to {high}, so a count at their "
+        f"mean of {show_risk(metrics.threshold)} would differ."
+    )
+
+
+def exact_threshold(metrics: Metrics) -> str | None:
+    """With as many decimals as it takes to flag the same patients. None where the folds' own
+    thresholds flag others than their mean does.
+    """
+    flagged, percent = metrics.confusion.positive, 100 * metrics.threshold
+    for digits in range(1, 16 if np.ptp(metrics.thresholds) == 0 else 2):
+        for near in (percent, percent - 0.5 / 10**digits, percent + 0.5 / 10**digits):
+            text = f"{near:z.{digits}f}"
+            if np.array_equal(metrics.risks >= float(f"{text}e-2"), flagged):
+                return f"{text}%"
+    return None if np.ptp(metrics.thresholds) else show_risk(metrics.threshold)
 
 
 def rule_phrase(rule: ThresholdRule) -> str:
     """Completes "The threshold is ..."."""
     value = rule.value or 0.0
+    typed = f"{100 * value:.10g}%"
     return {
         "youden": "the best balance of sensitivity and specificity (Youden's index)",
-        "sensitivity": f"the highest that gives a sensitivity of {value:.0%}",
-        "specificity": f"the lowest that gives a specificity of {value:.0%}",
+        "sensitivity": f"the highest that gives a sensitivity of {typed}",
+        "specificity": f"the lowest that gives a specificity of {typed}",
         "cost": f"the risk at which one miss is as bad as {value:g} false alarms",
-        "fixed": f"fixed at {show_risk(value)}",
+        "fixed": f"fixed at {show_risk(value) if round(value, 3) == value else typed}",
     }[rule.kind]
 
 
@@ -236,7 +272,7 @@ def subgroup_sentence(subgroups: Sequence[Subgroup]) -> str:
         else f"Only one group is large enough to judge ({aucs[0][1]}), so none can be compared. "
         f"Within it, the AUC is {aucs[0][0]:.3f}."
     )
-    off = [group.name for group in judged if _excludes_one(group.metrics["oe_ratio"])]
+    off = [group.name for group in judged if excludes_one(group.metrics["oe_ratio"])]
     chance = ", though among several groups that can happen by chance" * (len(judged) > 1)
     fit = (
         f"Observed and expected events differ in {joined(off)}{chance}."
@@ -256,6 +292,6 @@ def _by_chance(p: float | None) -> str:
     return f", a spread {spread} ({p_phrase(p)})"
 
 
-def _excludes_one(statistic: Statistic) -> bool:
+def excludes_one(statistic: Statistic) -> bool:
     lower, upper = statistic.lower, statistic.upper
     return lower is not None and upper is not None and not lower <= 1 <= upper

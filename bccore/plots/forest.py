@@ -67,4 +67,5 @@ def forest_figure(
 
 
 def _shortened(label: str) -> str:
-    return label if len(label) <= 48 else f"{label[:47]}…"
+    """In the middle, since the end may be all that tells two rows apart."""
+    return label if len(label) <= 64 else f"{label[:39]}…{label[-24:]}"

@@ -1,12 +1,13 @@
 """Pieces that the evaluation plots share."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
 from bccore.arrays import Floats
+from bccore.evaluation.statistic import Statistic
 from bccore.plots.theme import NEUTRAL, colour_of, literal, translucent
 
 # Results are keyed by a model's name, which sets the colour. Labels give the legend's text.
@@ -58,6 +59,22 @@ def add_band(
 def add_reference(figure: go.Figure, label: str, x: Any, y: Any, dash: str = "dash") -> None:
     line = {"color": NEUTRAL, "width": 1.4, "dash": dash}
     figure.add_scatter(x=x, y=y, name=label, mode="lines", line=line, hoverinfo="skip")
+
+
+def error_bars(statistics: Sequence[Statistic]) -> dict[str, Any]:
+    """An undefined interval has no bar."""
+    figures = [(each.estimate, each.lower, each.upper) for each in statistics]
+    estimate, lower, upper = np.array(figures, dtype=float).reshape(-1, 3).T
+    return {"array": upper - estimate, "arrayminus": estimate - lower, "width": 0, "thickness": 1.5}
+
+
+def mark_horizon(figure: go.Figure, horizon: float) -> None:
+    figure.add_vline(
+        horizon,
+        line={"color": NEUTRAL, "width": 1.2, "dash": "dot"},
+        annotation={"text": "Horizon"},
+        annotation_position="top",
+    )
 
 
 def mark_threshold(figure: go.Figure, threshold: float | None) -> None:

@@ -1,4 +1,4 @@
-"""Kaplan-Meier curves by predicted risk, with the numbers at risk beneath."""
+"""Cumulative incidence by predicted risk, with the numbers at risk beneath."""
 
 from collections.abc import Sequence
 
@@ -9,8 +9,8 @@ from plotly.colors import sample_colorscale, unlabel_rgb
 from bccore.arrays import Floats
 from bccore.data.outcome import PER_YEAR
 from bccore.evaluation.survival import RiskGroup, incidence_curve
-from bccore.plots.marks import add_band
-from bccore.plots.theme import EVENT, NEUTRAL, NO_EVENT, new_figure
+from bccore.plots.marks import add_band, mark_horizon
+from bccore.plots.theme import EVENT, NO_EVENT, new_figure
 
 _ROW_HEIGHT = 22
 
@@ -50,13 +50,7 @@ def kaplan_meier_figure(groups: Sequence[RiskGroup], time_unit: str = "") -> go.
             hoverinfo="skip",
             showlegend=False,
         )
-    horizon = (groups[0].observed.horizon or 0) / scale
-    figure.add_vline(
-        horizon,
-        line={"color": NEUTRAL, "width": 1.2, "dash": "dot"},
-        annotation={"text": "Horizon"},
-        annotation_position="top left",
-    )
+    mark_horizon(figure, (groups[0].observed.horizon or 0) / scale)
     table_top = table / (386 + table)
     heading = {"xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom"}
     figure.add_annotation(x=0, y=table_top, text="Number at risk", showarrow=False, **heading)

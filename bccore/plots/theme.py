@@ -27,6 +27,8 @@ _MODEL_ORDER = (
 
 def colour_of(name: str) -> str:
     """A model's colour, the same on every plot. Any other name gets a stable one too."""
+    if name == "average":
+        return ACCENT
     position = _MODEL_ORDER.index(name) if name in _MODEL_ORDER else zlib.crc32(name.encode())
     return PALETTE[position % len(PALETTE)]
 

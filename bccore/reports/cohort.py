@@ -101,8 +101,14 @@ def _flow(comparison: Comparison) -> pd.DataFrame:
         steps.append((step, (observed.ended & ~observed.labels).sum()))
     if observed.time is not None:
         steps.append(("Of these, censored before the horizon", (~observed.known).sum()))
-    scored = comparison.observed
-    if len(scored) < len(data):
-        steps.append(("Held out for testing", len(scored)))
-        steps.append(("Of those held out, with the event", scored.labels.sum()))
+    held_out, judged = comparison.design.scored, comparison.observed
+    if len(held_out) < len(data):
+        steps.append(("Held out for testing", len(held_out)))
+        steps.append(("Of those held out, with the event", observed.labels[held_out].sum()))
+    if unjudged := len(held_out) - len(judged):
+        steps += [
+            ("Not judged, since their risk is an extrapolation", unjudged),
+            ("Judged", len(judged)),
+            ("Of those judged, with the event", judged.labels.sum()),
+        ]
     return pd.DataFrame([(step, f"{rows:,}") for step, rows in steps], columns=["Step", "Rows"])

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from bccore.phrases import listing
 from bccore.validation.comparison import Comparison
+from bccore.validation.leaderboard import extrapolation
 
 _DOUBTS = ("suspected-leak", "suspected-time", "suspected-blanks")
 
@@ -59,11 +60,18 @@ def limitations(comparison: Comparison, recipes_tried: int | None) -> Iterator[t
     if blank := int(data.frame[[c.name for c in data.predictors]].isna().any(axis=1).sum()):
         yield (
             "Missing values.",
-            f"{blank:,} of {len(data):,} rows lack at least one predictor. A single imputation "
-            "understates uncertainty, and may be biased if values are missing for a reason.",
+            f"{blank:,} of {len(data):,} rows lack at least one predictor. These were "
+            "inferred from the other predictors, which is biased if a value is missing for a "
+            "reason that they do not show.",
         )
     if not data.observed.known.all():
-        yield "Censoring.", "The weights assume that loss to follow-up is unrelated to risk."
+        yield (
+            "Censoring.",
+            "Fitting and evaluation assume that, among patients with the same predictors, loss to "
+            "follow-up is unrelated to risk.",
+        )
+    for note in extrapolation(comparison):
+        yield "Extrapolation.", note
     outcome = data.outcome
     if outcome.time and not outcome.competing and not outcome.label.endswith("death"):
         yield (

@@ -8,6 +8,7 @@ from bccore.evaluation.censoring import LEAST_CHANCE
 from bccore.evaluation.wording import rule_phrase
 from bccore.models.catalogue import CATALOGUE, Value
 from bccore.models.recipe import SCREENED_COLUMNS, Recipe
+from bccore.models.terms import KNOT_QUANTILES, MOST_SPLINES
 from bccore.models.training import TUNING_FOLDS, candidates
 from bccore.phrases import joined, listing
 from bccore.preparation.categories import MOST_CATEGORIES
@@ -17,7 +18,7 @@ from bccore.preparation.recipe import RESAMPLINGS
 from bccore.preparation.resampling import NEIGHBOURS
 from bccore.preparation.schema import LEAST_ROWS_OF_A_CATEGORY
 from bccore.validation.comparison import Comparison
-from bccore.validation.leaderboard import SIGNIFICANCE, notes
+from bccore.validation.leaderboard import SIGNIFICANCE, approximations, failures
 
 _SELECTIONS = {
     "anova": "the ANOVA F statistic",
@@ -29,7 +30,7 @@ _CONTINUOUS = (
 )
 
 
-def methods(comparison: Comparison, name: str, recommended: str) -> dict[str, str]:
+def methods(comparison: Comparison, name: str, recommended: str | None) -> dict[str, str]:
     """A paragraph under each heading. `name` is the model that is reported in detail."""
     parts = {
         "Outcome.": _outcome(comparison),
@@ -47,12 +48,7 @@ def methods(comparison: Comparison, name: str, recommended: str) -> dict[str, st
 def settings_table(comparison: Comparison) -> pd.DataFrame:
     """Each base model's settings, or the values among which they were tuned."""
     recipe, rows = comparison.recipe, []
-    fitted = {
-        learner
-        for name in comparison.results
-        for learner in recipe.learners_of(name, comparison.observed.time is not None)
-    }
-    for name in (name for name in CATALOGUE if name in fitted):
+    for name in _fitted(comparison):
         tried = candidates(name, recipe) if recipe.tune else ({},)
         texts = []
         for setting in CATALOGUE[name].settings:
@@ -85,7 +81,7 @@ def _outcome(comparison: Comparison) -> Iterator[str]:
             "so risks are cumulative incidences (Aalen and Johansen 1978)."
         )
     if observed.known.all():
-        yield "No follow-up ended before that horizon without the event, so no weights were needed."
+        yield "Every patient's outcome by that horizon was known, so no weights were needed."
         return
     yield (
         "Patients who were last seen before that horizon without the event were treated as "
@@ -98,7 +94,8 @@ def _outcome(comparison: Comparison) -> Iterator[str]:
     if count := comparison.design.extrapolated:
         yield (
             f"The {count:,} patients whose predictors gave them less than a {LEAST_CHANCE:.0%} "
-            "chance of being followed to the horizon were used for fitting alone."
+            "chance of being followed to the horizon were used for fitting, but not for "
+            "calibration or evaluation; their risks are extrapolations."
         )
 
 
@@ -113,9 +110,9 @@ def _design(comparison: Comparison) -> Iterator[str]:
         )
     elif recipe.holdout is not None:
         yield (
-            f"One random split, stratified by outcome, held out {len(comparison.observed):,} of "
-            f"the {len(comparison.data):,} rows. Models were fitted on the rest, and statistics "
-            "were computed on the held-out rows alone."
+            f"One random split, stratified by outcome, held out "
+            f"{len(comparison.design.scored):,} of the {len(comparison.data):,} rows. Models were "
+            "fitted on the rest, and statistics were computed on the held-out rows alone."
         )
     else:
         yield (
@@ -225,7 +222,7 @@ def _resampling(comparison: Comparison) -> Iterator[str]:
             f"{joined(changes[: recipe.copies], 'or')}."
         )
     yield "Calibration, thresholds and evaluation used real rows only."
-    if _fits_cox(comparison):
+    if "cox" in _fitted(comparison):
         yield "So did the fit of the Cox model."
 
 
@@ -248,8 +245,9 @@ def _models(comparison: Comparison) -> Iterator[str]:
         yield f"Voting {'counted the yes/no votes' if hard else 'averaged the risks'} of {members}."
     if "stacking" in results:
         yield f"Stacking joined {members} by logistic regression with non-negative weights."
-    if _fits_cox(comparison):
-        yield "The Cox model was fitted on the whole follow-up, without censoring weights."
+    if "cox" in _fitted(comparison):
+        yield "The Cox model was fitted on the whole follow-up."
+    yield from _regressions(comparison)
     if recipe.tune:
         yield (
             f"Settings were tuned by grid search, in {TUNING_FOLDS}-fold cross-validation within "
@@ -257,12 +255,30 @@ def _models(comparison: Comparison) -> Iterator[str]:
         )
     else:
         whose = "the author's or bccore's defaults" if recipe.settings else "bccore's defaults"
-        yield f"Settings were {whose}, and were not tuned."
+        yield f"Settings were {whose}, and were not tuned by a search."
     yield (
         "Scores became risks by logistic calibration (Platt 1999), fitted on cross-validated "
-        "scores within the training rows."
+        "scores within the training rows. Where a model's scores were already risks, and no rows "
+        "or settings had been changed, the slope was drawn towards 1."
     )
-    yield from notes(comparison)
+    yield from (*failures(comparison), *approximations(comparison))
+
+
+def _regressions(comparison: Comparison) -> Iterator[str]:
+    recipe = comparison.recipe
+    for name in (name for name in _fitted(comparison) if CATALOGUE[name].is_regression):
+        settings = recipe.settings_of(name)
+        shape = "as straight lines"
+        if settings["splines"]:
+            shape = f"as restricted cubic splines with up to {len(KNOT_QUANTILES)} knots"
+            if len(comparison.data.predictors) > MOST_SPLINES:
+                shape += f" (of over {MOST_SPLINES}, only those that stood out)"
+        estimated = not settings["penalty"] and not (recipe.tune and CATALOGUE[name].grid)
+        how = ", whose size was chosen by marginal likelihood" * estimated
+        yield (
+            f"{CATALOGUE[name].title} took continuous predictors {shape}, and had a ridge "
+            f"penalty{how}."
+        )
 
 
 def _threshold(recipe: Recipe) -> Iterator[str]:
@@ -295,9 +311,16 @@ def _statistics(comparison: Comparison, name: str) -> Iterator[str]:
             "training, which was estimated from fits on fewer rows (a grouped jackknife)."
         )
     yield "Proportions have Wilson's form of interval."
+    if observed.time is not None:
+        yield (
+            "Risks at other times followed the Cox model's curve, shifted to pass through the "
+            "risk at the horizon. Where events sufficed, proportional hazards were checked by a "
+            "score test for each term across periods of follow-up, with Bonferroni's adjustment, "
+            "and a term that failed had a coefficient for each period."
+        )
 
 
-def _choice(comparison: Comparison, name: str, recommended: str) -> Iterator[str]:
+def _choice(comparison: Comparison, name: str, recommended: str | None) -> Iterator[str]:
     results = comparison.results
     if len(results) == 1:
         yield "There was no other model to choose from."
@@ -310,16 +333,20 @@ def _choice(comparison: Comparison, name: str, recommended: str) -> Iterator[str
     yield (
         f"{first} was preferred, unless another had a lower Brier score at the "
         f"{SIGNIFICANCE:.0%} level, in paired tests with Holm's adjustment, or alone did better "
-        f"than chance. That gave {results[recommended].title}."
+        "than chance."
     )
-    if name != recommended:
+    if recommended is None:
+        yield "None did measurably better than chance, so none was recommended."
+    else:
+        yield f"That gave {results[recommended].title}."
+    if recommended not in (name, None):
         yield f"The author chose to report {results[name].title} instead."
     split = "folds" if comparison.recipe.holdout is None else "held-out rows"
     yield f"The model was picked on the same {split} that give its reported performance."
 
 
-def _fits_cox(comparison: Comparison) -> bool:
-    return any(
-        "cox" in comparison.recipe.learners_of(name, comparison.observed.time is not None)
-        for name in comparison.results
-    )
+def _fitted(comparison: Comparison) -> list[str]:
+    """The base models, with the ensembles' members."""
+    recipe, timed = comparison.recipe, comparison.observed.time is not None
+    fitted = {each for name in comparison.results for each in recipe.learners_of(name, timed)}
+    return [name for name in CATALOGUE if name in fitted]

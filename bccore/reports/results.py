@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import pandas as pd
 
@@ -18,14 +19,17 @@ from bccore.evaluation.subgroups import FEWEST_TO_JUDGE, MOST_SUBGROUPS
 from bccore.phrases import listing
 from bccore.plots.calibration import calibration_figure
 from bccore.plots.discrimination import roc_figure
+from bccore.plots.leaderboard import leaderboard_figure
+from bccore.plots.over_time import auc_over_time_figure, calibration_over_time_figure
 from bccore.plots.thresholds import confusion_figure, decision_figure
 from bccore.reports import disclosure, small_cells
 from bccore.reports.document import Block, Figure, Table, Text
 from bccore.validation.comparison import Comparison
 from bccore.validation.effects import RATIO_NAMES, effects
 from bccore.validation.leaderboard import BASELINE, leaderboard, ranked
+from bccore.validation.timeline import TIMELINE_METHOD, hazards_check, timeline
 
-_RISK_COLUMNS = ("auc", "brier", "calibration_slope", "oe_ratio")
+_RISK_COLUMNS = ("brier", "auc", "calibration_slope", "oe_ratio")
 _FLAG_COLUMNS = ("sensitivity", "specificity", "accuracy", "dor")
 _DEMOGRAPHIC = re.compile(r"\b(age|sex|gender|race|ethnic\w*|meno\w*)\b", re.IGNORECASE)
 _MOST_USUAL_GROUPINGS = 3
@@ -40,10 +44,17 @@ _COARSE = f"Each step stands for about {disclosure.FEWEST} patients or more."
 
 def comparison_blocks(comparison: Comparison, name: str) -> Iterator[Block]:
     results = comparison.results
+    yield Figure(
+        "Each model against no skill",
+        leaderboard_figure(comparison, name),
+        f"{wording.RANKING} Bars are 95% intervals. The models share their patients, so two can "
+        "differ though their bars overlap. The one in bold is reported in detail.",
+    )
     yield Table(
         "Discrimination and calibration of each model",
         leaderboard(comparison, _RISK_COLUMNS, intervals=True),
-        "Every figure is for patients whom the model had not seen; brackets give 95% intervals. "
+        f"{wording.RANKING} Every figure is for patients whom the model had not seen; brackets "
+        "give 95% intervals. "
         f"{BASELINE} gives everyone the same risk and the commoner outcome. "
         f"{_abbreviations(comparison)}",
     )
@@ -103,8 +114,26 @@ def model_blocks(comparison: Comparison, name: str) -> Iterator[Block]:
     frame = tables.by_statistic({result.title: metrics}, metrics.names)
     frame["Meaning"] = [METRICS[each].tooltip for each in metrics.names]
     yield Table("All statistics", frame, " ".join(tables.reasons(metrics, metrics.names)))
-    if name in RATIO_NAMES:
-        yield _ratios(comparison, name)
+    regression = comparison.recipe.learners_of(name, comparison.observed.time is not None)[0]
+    if name in (*RATIO_NAMES, "average"):
+        yield _ratios(comparison, regression, part=name != regression)
+
+
+def follow_up_blocks(comparison: Comparison, name: str) -> Iterator[Block]:
+    line = timeline(comparison, name)
+    yield Text(line.sentence())
+    if len(line.times) > 1:
+        yield Figure("AUC over time", auc_over_time_figure(line, name), "Bars are 95% intervals.")
+        yield Figure(
+            "Calibration over time",
+            calibration_over_time_figure(line, name),
+            "The mean predicted risk by each time, and the observed rate with its 95% interval.",
+        )
+        yield Table("Performance over time", line.table(), TIMELINE_METHOD)
+    yield Text("Proportional hazards", "heading")
+    check = hazards_check(comparison)
+    check = replace(check, ratios=disclosure.safe_effects(comparison.data, check.ratios))
+    yield from map(Text, check.sentences())
 
 
 def usual_groupings(data: Dataset) -> list[str]:
@@ -172,7 +201,8 @@ def _abbreviations(comparison: Comparison) -> str:
     return f"AUC, area under the ROC curve{''.join(used)}."
 
 
-def _ratios(comparison: Comparison, name: str) -> Block:
+def _ratios(comparison: Comparison, name: str, part: bool) -> Block:
+    """`part` where the regression is half of the model that is reported."""
     try:
         found = effects(comparison, name)
     except BccoreError as error:
@@ -183,6 +213,10 @@ def _ratios(comparison: Comparison, name: str) -> Block:
         "Each ratio holds the other predictors fixed, and is an association, not a cause. The "
         "model is fitted on all real rows with its penalty, which draws the ratios towards 1."
     ]
+    if part:
+        notes.insert(0, "These describe the regression that is half of the average.")
+    if name == "cox" and comparison.observed.competes.any():
+        notes.append("They are cause-specific: among those still free of both events.")
     if comparison.recipe.tune or comparison.recipe.selects:
         notes.append("The penalty is not tuned here, and the intervals ignore any selection.")
     if hidden := len(found) - len(shown):
@@ -193,8 +227,6 @@ def _ratios(comparison: Comparison, name: str) -> Block:
 
 def _counts_note(comparison: Comparison, metrics: Metrics) -> str:
     notes = [wording.thousand_sentence(metrics, comparison.data.outcome.title)]
-    if comparison.recipe.threshold.uses_data and len(comparison.design.folds) > 1:
-        notes.append("That threshold is the mean of those chosen in the folds.")
     if metrics.sampling.censored:
         notes.append("The counts are estimates, weighted for censoring.")
     if len(metrics.risks) > 1:

@@ -27,6 +27,7 @@ from bccore.store.recipes import RecipeFile
 from bccore.validation.comparison import Comparison
 from bccore.validation.crossfit import Fitter
 from bccore.validation.final import train_model
+from bccore.validation.leaderboard import extrapolation
 from bccore.validation.recommendation import Recommendation, recommend
 
 _PACKAGES = ("bccore", "numpy", "scipy", "pandas", "scikit-learn", "catboost", "plotly")
@@ -57,15 +58,17 @@ class StudyReport:
             Section("Summary", [*_summary(comparison, name, recommendation, tried)]),
             Section("Data", [*cohort.data_blocks(comparison)]),
             Section("Audit", [*cohort.audit_blocks(data, self.choices.roles)]),
-            Section("Methods", [*_methods(comparison, name, recommendation.shown)]),
+            Section("Methods", [*_methods(comparison, name, recommendation.model)]),
         ]
         yield Progress(0.15, "Drawing the results")
         divided = results.subgroup_tables(comparison, name, columns)
         sections += [
             Section("Results of all models", [*results.comparison_blocks(comparison, name)]),
             Section(f"Results in detail: {title}", [*results.model_blocks(comparison, name)]),
-            Section("Subgroups", [*results.subgroup_blocks(divided, columns)]),
         ]
+        if comparison.observed.time is not None:
+            sections.append(Section("Over time", [*results.follow_up_blocks(comparison, name)]))
+        sections.append(Section("Subgroups", [*results.subgroup_blocks(divided, columns)]))
         yield Progress(0.4, "Explaining the model")
         checklist = tripod.checklist(comparison.recipe, public is not None, set(divided))
         sections += [
@@ -109,7 +112,7 @@ def _summary(
     )
     yield Points(
         [
-            ("Data.", size),
+            ("Data.", " ".join([size, *extrapolation(comparison)])),
             ("Recipe.", f"{comparison.recipe.summary}. {tried_sentence(recipes_tried)}"),
             (
                 f"{result.title}, in detail below.",
@@ -120,7 +123,7 @@ def _summary(
     )
 
 
-def _methods(comparison: Comparison, name: str, recommended: str) -> Iterator[Block]:
+def _methods(comparison: Comparison, name: str, recommended: str | None) -> Iterator[Block]:
     yield Points([*methods(comparison, name, recommended).items()], bullets=False)
     yield Table("Settings of each model", settings_table(comparison))
 

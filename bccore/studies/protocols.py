@@ -40,7 +40,7 @@ def box_cox(event: object, cohort: Cohort, recipe: Recipe, split: int) -> Figure
     if recipe.resample == "smote":
         # imbalanced-learn gives new rows the table's type, and the paper's table is of integers.
         table = rows.astype(int) if (rows % 1 == 0).all() else rows
-        smote = library("imblearn.over_sampling").SMOTE(random_state=split)
+        smote = library("imblearn.over_sampling").SMOTE(random_state=BOX_COX_SPLIT_SEED + split)
         rows, outcomes = smote.fit_resample(table, outcomes)
 
     figures: Figures = {}

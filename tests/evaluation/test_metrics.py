@@ -219,3 +219,21 @@ def test_sentences(simulate):
     assert "about right" in calibration_sentence(measure(observed, risk, 0.5))
     assert "too low overall" in calibration_sentence(measure(observed, risk / 2, 0.5))
     assert "about right" not in calibration_sentence(measure(*simulate(30), 0.5))
+
+
+def test_a_reversed_score_is_said_to_run_backwards(simulate):
+    observed, risk = simulate(2000)
+    backwards = measure(observed, 1 - risk, 0.5)
+    for sentence in (auc_sentence(backwards), calibration_sentence(backwards)):
+        assert "runs backwards" in sentence
+        assert "too extreme" not in sentence
+
+
+@given(st.integers(0, 299))
+def test_a_count_at_the_stated_threshold_is_the_one_shown(simulate, row):
+    observed, risk = simulate(300)
+    metrics = measure(observed, risk, risk[row])
+    stated = thousand_sentence(metrics).split("a risk of ")[1].split("%")[0]
+    assert (risk >= float(stated) / 100).sum() == (risk >= risk[row]).sum()
+    by_fold = metrics.at(np.resize([0.2, 0.4], (1, 300)))
+    assert "own threshold, from 20.0% to 40.0%" in thousand_sentence(by_fold)

@@ -1,5 +1,7 @@
 """The Evaluate page, run without a browser."""
 
+import json
+
 import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
@@ -10,9 +12,10 @@ from bccore.evaluation.thresholds import ThresholdRule
 from bccore.models.recipe import Recipe
 from bccore.paths import APP_FOLDER
 from bccore.server.workspace import Workspace
-from bccore.ui.evaluate.sections import SECTIONS
+from bccore.ui.evaluate.sections import QUESTIONS
 from bccore.validation.crossfit import compare
 from bccore.validation.final import train_model
+from tests.evaluation.views import open_view
 from tests.reference import inputs
 
 
@@ -35,11 +38,21 @@ def page(trained, monkeypatch):
 
 
 def checked(app, section=None):
-    if section:
-        app.session_state["evaluate sections"] = section
-    app.run()
+    app = open_view(app, section) if section else app.run()
     assert not app.exception
     return app
+
+
+def draw_every_view(app):
+    """Returns those that are offered."""
+    drawn = []
+    for question in [tab.label for tab in app.tabs]:
+        checked(app, first := next(iter(QUESTIONS[question])))
+        for view in next((e.options for e in app.button_group if e.label == "View"), [first]):
+            assert checked(app, view).info or app.dataframe
+            assert [tab.label for tab in app.tabs if tab.children] == [question]
+            drawn.append(view)
+    return drawn
 
 
 def choose(app, kind, label, value, section=None):
@@ -67,11 +80,29 @@ def auc(app):
 
 @pytest.mark.parametrize("name", ["Held-out patients", "A second cohort"])
 def test_every_section_draws(page, name):
-    source(page, name)
-    for tab in page.tabs:
-        checked(page, tab.label)
-        assert [t.label for t in page.tabs if t.children] == [tab.label]
-    assert len(page.tabs) == len(SECTIONS) - (name == "A second cohort")
+    drawn = draw_every_view(source(page, name))
+    own = name == "Held-out patients"
+    views = {title: view for views in QUESTIONS.values() for title, view in views.items()}
+    assert drawn == [title for title, view in views.items() if own or not view.needs_run]
+
+
+def test_other_models_are_drawn_on_request_and_always_compared(page):
+    def curves():
+        return len(json.loads(page.get("plotly_chart")[0].proto.spec)["data"]) - 1
+
+    assert curves() == 1
+    assert "Cox" in checked(page, "Differences").info[0].value
+    choose(page, "toggle", "Show all models", True, "ROC")
+    assert curves() == 2
+
+
+def test_a_required_sensitivity_is_taken_as_typed_or_refused(page):
+    tab = "Confusion matrix"
+    choose(checked(page, tab), "selectbox", "Choose the threshold", "sensitivity", tab)
+    for typed, kept in ((97.5, 97.5), (99.5, 99.5), (150.0, 99.5)):
+        choose(page, "number_input", "At least this", typed, tab)
+        assert any(f"a sensitivity of {kept}%" in each.value for each in page.caption)
+    assert "between 0 and 100%" in page.toast[0].value
 
 
 def test_rules_and_the_slider_move_the_confusion_matrix(page):
@@ -107,11 +138,11 @@ def test_an_upload_with_other_names_and_units_gives_the_same_auc(page):
 
 def test_a_score_in_points_is_judged_beside_the_model(page, trained):
     choose(source(page, "An existing score"), "selectbox", "Column with the score", "nodes")
-    observed, nodes = trained.data.observed, trained.data.frame["nodes"]
+    observed, nodes = trained.comparison.observed, trained.data.frame["nodes"]
     assert auc(page) == round(
         roc_auc_score(observed.labels, nodes, sample_weight=observed.weights), 3
     )
-    assert [tab.label for tab in page.tabs] == ["ROC", "Differences"]
+    assert draw_every_view(page) == ["ROC", "Differences"]
     assert "worse than Logistic regression" in checked(page, "Differences").info[0].value
 
 
@@ -119,8 +150,7 @@ def test_a_file_of_risks_gives_the_auc_of_r(page):
     upload(source(page, "A file of risks"), inputs("binary"))
     assert auc(page) == 0.752
     assert "0.026 (0.009 to 0.044)" in checked(page, "Differences").info[0].value
-    for tab in page.tabs:
-        checked(page, tab.label)
+    draw_every_view(page)
 
 
 def test_one_click_gives_the_rule_to_the_run_and_its_model(page, trained, monkeypatch):

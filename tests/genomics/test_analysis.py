@@ -80,7 +80,7 @@ def test_the_command_joins_a_matrix_and_finds_the_planted_genes(cohort, tmp_path
     ("arguments", "message"),
     [
         (["rotterdam"], "looks like gene expression"),
-        (["rotterdam", "--funnel", "9,x"], "three whole numbers"),
+        (["rotterdam", "--funnel", "9,x"], "Give a whole number (--funnel)"),
         (["rotterdam", "--funnel", "9,5,2", "--genes", "A"], "no funnel"),
     ],
 )

@@ -103,10 +103,10 @@ def test_a_measurement_is_not_offered_to_split_by(workspace):
 def test_the_sweep_pairs_each_recipe_with_the_plain_table(workspace):
     page = Page("compare", "Sweep")
     page.set("button_group", "Also with", [])
-    page.set("button", "Run 4 recipes")
+    page.set("button", "Run 5 recipes")
     workspace.jobs["sweep"][1].wait(300)
     page.run()
-    assert len(page.app.dataframe[0].value) == 3 * 2
+    assert len(page.app.dataframe[0].value) == 4 * 2
 
 
 def test_settings_that_cannot_apply_to_a_new_table_are_reset(workspace):

@@ -90,7 +90,9 @@ def test_a_download_waits_for_a_slow_browser_while_others_work(page, browser, ap
 
 
 def test_the_report_downloads_more_often_than_a_browser_has_connections(page):
-    recipe = RecipeFile(Recipe(("logistic",), repeats=1), Roles(outcome="outcome", event=("dead",)))
+    recipe = RecipeFile(
+        Recipe(models=("logistic",), repeats=1), Roles(outcome="outcome", event=("dead",))
+    )
     # Collecting garbage would free a stuck connection, at a moment of the browser's choosing.
     page.evaluate(
         """() => {

@@ -19,6 +19,7 @@ from bccore.server.workspace import Workspace
 from bccore.store.recipes import RecipeFile
 from bccore.ui.data.draft import Source
 from bccore.ui.report.repeat import run_recipe
+from tests.evaluation.views import open_view
 from tests.reports.reading import Report
 
 RECIPE = Recipe(models=("logistic", "cox", "naive-bayes"), transform="box-cox", seed=3)
@@ -28,9 +29,7 @@ def open_page(workspace, name, section=None):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("bccore.ui.shell.open_page", lambda: workspace)
         app = AppTest.from_file(APP_FOLDER / f"pages/{name}.py", default_timeout=300)
-        if section:
-            app.session_state[f"{name} sections"] = section
-        app.run()
+        app = open_view(app, section) if section else app.run()
         if name == "report":
             next(b for b in app.button if b.label == "Build the report").click().run()
             workspace.jobs["report"][1].wait(300)
@@ -88,6 +87,7 @@ def test_the_leaderboard_is_the_compare_pages(workspace, report):
         ("Differences", "Logistic regression, minus each other model", 1),
         ("Subgroups", "By Age (years)", 0),
         ("Odds and hazard ratios", "Odds ratios", 0),
+        ("Over time", "Performance over time", 0),
     ],
 )
 def test_the_tables_are_the_evaluate_pages(workspace, report, section, caption, first_column):
@@ -97,7 +97,9 @@ def test_the_tables_are_the_evaluate_pages(workspace, report, section, caption, 
     assert [row[first_column:] for row in report.tables[caption][1:]] == rows
 
 
-@pytest.mark.parametrize("section", ["ROC", "Calibration", "Confusion matrix", "Net benefit"])
+@pytest.mark.parametrize(
+    "section", ["ROC", "Calibration", "Confusion matrix", "Net benefit", "Over time"]
+)
 def test_the_sentences_are_the_evaluate_pages(workspace, report, section):
     sentence = open_page(workspace, "evaluate", section).info[0].value
     assert sentence.replace("\u2060", "").replace("\\", "") in report.text

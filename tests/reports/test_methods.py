@@ -35,6 +35,8 @@ def described(data, name="logistic", **choices):
     [
         ({}, "5-fold cross-validation", "repeated"),
         ({}, "skewness over 1 were logged", "censor"),
+        ({}, "restricted cubic splines", "straight"),
+        ({"transform": "none"}, "as straight lines", "cubic"),
         ({"transform": "none"}, "No power or log transform", "logged"),
         ({"folds": 3, "repeats": 2}, "repeated 2 times", "5-fold"),
         ({}, "widened for the variation due to training", "standard error"),
@@ -44,7 +46,7 @@ def described(data, name="logistic", **choices):
         ({"holdout": 0.2, "models": BOTH}, "picked on the same held-out rows", "folds"),
         ({"split_by": "site"}, "Each of the 5 values of 'site'", "stratified"),
         ({"transform": "box-cox"}, "by maximum likelihood", "λ fixed"),
-        ({"transform": "box-cox", "lam": 0.0}, "λ fixed at 0.", "likelihood"),
+        ({"transform": "box-cox", "lam": 0.0}, "λ fixed at 0.", "maximum likelihood"),
         ({"transform": "yeo-johnson", "transform_on": "all"}, "all numeric predictors", "shifted"),
         ({"transform": "log1p", "lam": 2.0}, "log(x+1) transform", "λ"),
         ({"transform": "log1p", "transform_on": "chosen"}, "No power or log", "shifted"),

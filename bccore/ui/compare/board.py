@@ -4,13 +4,31 @@ from functools import partial
 
 import streamlit as st
 
-from bccore.evaluation.wording import rule_phrase
+from bccore.evaluation.wording import RANKING, rule_phrase
+from bccore.plots.leaderboard import leaderboard_figure
 from bccore.server.workspace import Run, Workspace
 from bccore.ui.shell import go_to
-from bccore.ui.widgets import answer, caption, follow, plain, progress_bar, show_findings, table
+from bccore.ui.widgets import (
+    answer,
+    caption,
+    chart,
+    follow,
+    plain,
+    progress_bar,
+    show_findings,
+    table,
+)
 from bccore.validation.comparison import Comparison
-from bccore.validation.leaderboard import approximations, extrapolation, failures, leaderboard
+from bccore.validation.leaderboard import (
+    COLUMNS,
+    approximations,
+    extrapolation,
+    failures,
+    leaderboard,
+)
 from bccore.validation.recommendation import recommend
+
+_COLUMNS = tuple(dict.fromkeys(("brier", *COLUMNS)))
 
 
 def show_board(workspace: Workspace, run: Run) -> None:
@@ -36,7 +54,9 @@ def _draw(workspace: Workspace, run: Run) -> None:
         recommendation = workspace.remember(
             ("recommend", comparison), lambda: recommend(comparison)
         )
-        answer(recommendation.sentence if recommendation else "")
+        if recommendation:
+            answer(recommendation.sentence)
+            chart(leaderboard_figure(comparison, recommendation.model), "Leaderboard as a picture")
     _table(workspace, comparison)
     for note in (*extrapolation(comparison), *approximations(comparison)):
         caption(note)
@@ -49,13 +69,14 @@ def _draw(workspace: Workspace, run: Run) -> None:
 
 
 def _table(workspace: Workspace, comparison: Comparison) -> None:
-    board = workspace.remember(("board", comparison), lambda: leaderboard(comparison))
+    board = workspace.remember(("board", comparison), lambda: leaderboard(comparison, _COLUMNS))
     names = next(iter(comparison.results.values())).metrics().names
     table(board, "Leaderboard", download=lambda: leaderboard(comparison, names, intervals=True))
     rule = comparison.recipe.threshold
     chosen = ", chosen inside each training fold" if rule.uses_data else ""
     caption(
-        "Every figure is for patients whom the model had not seen; brackets give 95% intervals. "
+        f"{RANKING} Every figure is for patients whom the model had not seen; bars and brackets "
+        "give 95% intervals. "
         f"The threshold is {rule_phrase(rule)}{chosen}. No skill gives everyone the same risk and "
         "the commoner outcome."
     )

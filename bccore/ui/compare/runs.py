@@ -72,10 +72,13 @@ def show_runs(workspace: Workspace) -> None:
 
 def show_sweep(workspace: Workspace, data: Dataset) -> None:
     say(
-        "Does any transform, λ or resampling beat the plain table? Try them all, on the same folds."
+        "Does any transform, λ or resampling beat the plain table? Try them all, on the same "
+        "folds. The plain table has no transform and straight regressions, so it is not the "
+        "default. That is Automatic, which logs skewed columns and is the only one to "
+        "let the regressions bend."
     )
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        transforms = _pills("Transforms", TRANSFORMS, ["box-cox", "log1p"])
+        transforms = _pills("Transforms", TRANSFORMS, ["auto", "box-cox", "log1p"])
         lambdas = _pills("λ", _LAMBDAS, ["mle", "0.5"])
         resamplings = _pills("Also with", RESAMPLINGS, ["smote"])
         values = [None if text == "mle" else float(text) for text in lambdas]

@@ -14,6 +14,7 @@ from bccore.plots.forest import ForestRow, forest_figure
 from bccore.plots.theme import colour_of
 from bccore.server.workspace import Workspace
 from bccore.ui.evaluate.controls import current_rule, explain_rule
+from bccore.ui.evaluate.follow_up import show_hazards_check
 from bccore.ui.evaluate.scored import Scored
 from bccore.ui.kept import kept
 from bccore.ui.widgets import answer, caption, chart, table
@@ -23,14 +24,14 @@ _MOST_PLOTTED = 60
 
 
 def show_differences(workspace: Workspace, scored: Scored) -> None:
-    if len(scored.entries) < 2:
+    if len(scored.every) < 2:
         answer(
             "A difference needs two sets of risks. Show or train another model, or add a column."
         )
         return
     rule = current_rule(workspace, scored)
-    others = {name: entry for name, entry in scored.entries.items() if name != scored.name}
-    key = ("differences", rule, *scored.entries.values())
+    others = {name: entry for name, entry in scored.every.items() if name != scored.name}
+    key = ("differences", rule, *scored.every.values())
     pairs = workspace.remember(
         key,
         lambda: {e.label: Paired(scored.focus.under(rule), e.under(rule)) for e in others.values()},
@@ -48,7 +49,7 @@ def show_differences(workspace: Workspace, scored: Scored) -> None:
     ]
     title = f"AUC of {scored.focus.label}, minus the AUC of the other"
     chart(forest_figure(rows, title, 0), "Differences in AUC")
-    trained = any(entry.metrics.refitted for entry in scored.entries.values())
+    trained = any(entry.metrics.refitted for entry in scored.every.values())
     allowance = ", and allow for chance in training" if trained else ""
     caption(
         f"The tests are paired, on the same patients{allowance}. Holm's method adjusts the "
@@ -118,7 +119,7 @@ def show_ratios(workspace: Workspace, scored: Scored) -> None:
             workspace,
             st.segmented_control,
             "Kind of ratio",
-            scored.name if scored.name in offered else name,
+            scored.name if scored.name in offered else offered[-1],
             options=offered,
             format_func=RATIO_NAMES.get,
             required=True,
@@ -148,9 +149,13 @@ def show_ratios(workspace: Workspace, scored: Scored) -> None:
     )
     table(frame, f"{ratio}s")
     caption(
-        "The model is fitted on all rows with its ridge penalty, which draws the ratios and their "
-        "intervals towards 1. For the ordinary estimates, compare again with that penalty near 0."
+        "The model is fitted on all rows with its penalty, which draws the ratios and their "
+        "intervals towards 1. A curved effect is given from the lower quartile to the upper."
     )
+    if name == "cox":
+        if scored.observed.competes.any():
+            caption("These ratios are cause-specific: among those still free of both events.")
+        show_hazards_check(workspace, comparison)
 
 
 def show_everything(workspace: Workspace, scored: Scored) -> None:
@@ -162,12 +167,12 @@ def show_everything(workspace: Workspace, scored: Scored) -> None:
     )
 
     def of_every_model() -> pd.DataFrame:
-        models: dict[str, Metrics] = {e.label: e.under(rule) for e in scored.entries.values()}
+        models: dict[str, Metrics] = {e.label: e.under(rule) for e in scored.every.values()}
         return tables.by_statistic(models, metrics.names)
 
     explain_rule(scored, rule)
     table(frame, "All statistics", download=of_every_model, most_rows=len(frame))
     for reason in tables.reasons(metrics, metrics.names):
         caption(reason)
-    if len(scored.entries) > 1:
+    if len(scored.every) > 1:
         caption("The download has a column for each model.")

@@ -3,6 +3,7 @@
 import numpy as np
 import streamlit as st
 
+from bccore.errors import BccoreError
 from bccore.evaluation.thresholds import RuleKind, ThresholdRule
 from bccore.evaluation.wording import rule_phrase, show_risk
 from bccore.server.workspace import Workspace
@@ -52,8 +53,8 @@ def choose_rule(workspace: Workspace, scored: Scored) -> ThresholdRule:
                 st.number_input,
                 "False alarms as bad as one miss" if cost else f"At least this {rule.kind} (%)",
                 f"evaluate rule {rule.kind}",
-                (rule.value or 0.0) * scale,
-                lambda value: store(rule.kind, value / scale),
+                round((rule.value or 0.0) * scale, 10),
+                lambda value: store(rule.kind, _share(value, rule.kind) if scale > 1 else value),
                 step=1.0,
                 format="%g",
                 width=220,
@@ -77,6 +78,12 @@ def choose_rule(workspace: Workspace, scored: Scored) -> ThresholdRule:
             )
             st.button("Use this threshold everywhere", on_click=workspace.adopt_rule, args=(rule,))
     return rule
+
+
+def _share(percent: float, kind: RuleKind) -> float:
+    if not 0 <= percent <= 100:
+        raise BccoreError(f"A {kind} is between 0 and 100%, so it cannot be {percent:g}%.")
+    return round(percent / 100, 12)
 
 
 def explain_rule(scored: Scored, rule: ThresholdRule) -> None:

@@ -28,25 +28,28 @@ def show_confusion(workspace: Workspace, scored: Scored) -> None:
     with right:
         show_tiles(metrics, ("sensitivity", "specificity", "accuracy", "ppv", "npv", "mcc"), 3)
     explain_rule(scored, rule)
-    caption(f"The matrix counts the {len(metrics.observed):,} rows that were scored.")
+    caption(f"The matrix counts the {len(metrics.observed):,} rows that were judged.")
     if metrics.sampling.censored:
         caption(
-            "The counts are estimates: patients who were followed long enough also stand for "
-            "those lost before the horizon."
+            "The counts are estimates: patients whose outcome is known also stand for those like "
+            "them who were lost before the horizon."
         )
+    if metrics.observed.competes.any():
+        caption("A patient who first had a competing event counts as not having the event.")
     if len(metrics.risks) > 1:
         caption(f"The counts are averages over {len(metrics.risks)} repeats.")
     with st.expander("PPV and NPV where the event is rarer or commoner"):
         _other_prevalence(workspace, metrics)
-    if len(scored.entries) < 2:
+    if len(scored.every) < 2:
         return
     others = st.expander("The confusion matrix of every model", key="matrices", on_change="rerun")
-    for position, (name, entry) in enumerate(scored.entries.items() if others.open else ()):
+    for position, (name, entry) in enumerate(scored.every.items() if others.open else ()):
         if position % _ACROSS == 0:
             columns = others.columns(_ACROSS)
         with columns[position % _ACROSS]:
             own = entry.under(rule)
-            say(f"{entry.label}, at {wording.show_risk(own.threshold)}")
+            mean = f"{wording.show_risk(own.threshold)} on average"
+            say(f"{entry.label}, at {wording.exact_threshold(own) or mean}")
             chart(confusion_figure(own, 180), f"Confusion matrix of {name}")
 
 

@@ -22,6 +22,7 @@ from bccore.ui.kept import kept
 from bccore.ui.needs import need_comparison
 from bccore.ui.widgets import caption
 from bccore.validation.comparison import Comparison
+from bccore.validation.leaderboard import extrapolation
 
 _RISK, _PERCENT = "Risks from 0 to 1", "Percentages"
 _HIGH_IS_WORSE, _LOW_IS_WORSE = _POINTS = "Points: higher is worse", "Points: lower is worse"
@@ -57,7 +58,7 @@ def score_in_table(workspace: Workspace) -> Scored:
                 options=[_RISK] * int(is_risk) + [_PERCENT, *_POINTS],
                 width=220,
             )
-            models = choose_models(workspace, comparison, all_at_first=False)
+            models = choose_models(workspace, comparison)
     if name is None:
         st.info("Choose the column that holds an existing score, to judge it beside the models.")
         st.stop()
@@ -70,6 +71,7 @@ def score_in_table(workspace: Workspace) -> Scored:
         notes.append("Points are not risks, so only their ranking of the patients is judged.")
     if data.column(name).role == "predictor":
         notes.append("The models also use this column as a predictor.")
+    notes += extrapolation(comparison)
     if notes:
         caption(" ".join(notes))
     shown = {name: entries[name] for name in (_SCORE, *models)}

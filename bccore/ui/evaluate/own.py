@@ -12,18 +12,19 @@ from bccore.server.workspace import Workspace
 from bccore.ui.evaluate.scored import Entry, Scored
 from bccore.ui.kept import kept
 from bccore.ui.needs import choose_model, need_comparison
+from bccore.ui.widgets import caption
 from bccore.validation.comparison import Comparison, Result
-from bccore.validation.leaderboard import ranked
-
-_ALL_MODELS_UP_TO = 100_000  # rows; beyond that, each model's curves take a noticeable time
+from bccore.validation.leaderboard import extrapolation, ranked
 
 
 def own_patients(workspace: Workspace) -> Scored:
     comparison = need_comparison(workspace)
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        names = choose_models(workspace, comparison, len(comparison.data) <= _ALL_MODELS_UP_TO)
+        names = choose_models(workspace, comparison)
     entries = workspace.remember(("entries", comparison), lambda: own_entries(comparison))
     data = comparison.data
+    for note in extrapolation(comparison):
+        caption(note)
     return Scored(
         {name: entries[name] for name in names},
         data.outcome,
@@ -32,15 +33,17 @@ def own_patients(workspace: Workspace) -> Scored:
         groupings(data.columns),
         comparison.recipe.threshold,
         comparison,
+        unshown={name: entries[name] for name in ranked(comparison) if name not in names},
     )
 
 
-def choose_models(workspace: Workspace, comparison: Comparison, all_at_first: bool) -> list[str]:
+def choose_models(
+    workspace: Workspace, comparison: Comparison, all_at_first: bool = False
+) -> list[str]:
     """The chosen model, and after it the others if they are wanted."""
     name = choose_model(workspace, comparison)
     others = [other for other in ranked(comparison) if other != name]
-    label = "Show all models"
-    if others and kept(workspace, st.toggle, label, all_at_first, f"others {all_at_first}"):
+    if others and kept(workspace, st.toggle, "Show all models", all_at_first):
         return [name, *others]
     return [name]
 

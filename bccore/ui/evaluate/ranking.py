@@ -77,7 +77,13 @@ def show_risk_groups(workspace: Workspace, scored: Scored) -> None:
     with opening:
         answer(wording.risk_group_sentence(groups, scored.outcome.title))
     if scored.observed.time is not None:
-        chart(kaplan_meier_figure(groups, scored.outcome.time_unit), "Kaplan-Meier curves")
+        chart(kaplan_meier_figure(groups, scored.outcome.time_unit), "Events by risk group")
+        caption(
+            "These are cumulative incidences (Aalen–Johansen): a patient who first had a "
+            "competing event can no longer have this one."
+            if scored.observed.competes.any()
+            else "Each curve is one minus the Kaplan–Meier estimate, with its 95% band."
+        )
         show_tiles(scored.focus.metrics, ("harrell_c", "uno_c"), 4)
     table(tables.risk_group_table(groups), "Risk groups")
     if len(scored.focus.metrics.risks) > 1:

@@ -55,6 +55,7 @@ class Scored:
     default_rule: ThresholdRule
     comparison: Comparison | None = None  # where the risks are its own held-out ones
     ranks_only: bool = False  # the entry in focus holds the percentiles of a score
+    unshown: Mapping[str, Entry] = field(default_factory=dict)  # for views that compare them all
 
     @property
     def name(self) -> str:
@@ -63,6 +64,10 @@ class Scored:
     @property
     def focus(self) -> Entry:
         return self.entries[self.name]
+
+    @property
+    def every(self) -> dict[str, Entry]:
+        return {**self.entries, **self.unshown}
 
     @property
     def observed(self) -> Observed:

@@ -6,9 +6,10 @@ import streamlit as st
 from bccore.data.columns import Column
 from bccore.data.dataset import Dataset
 from bccore.evaluation.statistic import Statistic
+from bccore.models.recipe import Recipe
 from bccore.plots.theme import ACCENT, NEUTRAL
 from bccore.plots.transform import histogram_figure, likelihood_figure, quantile_figure
-from bccore.preparation.power import TRANSFORMS
+from bccore.preparation.power import SKEWED_FROM, TRANSFORMS, is_skewed
 from bccore.server.workspace import Workspace
 from bccore.ui.kept import kept
 from bccore.ui.recipe_controls import change, control
@@ -44,6 +45,7 @@ def show_transform(workspace: Workspace, data: Dataset) -> None:
         if recipe.transform in ("box-cox", "yeo-johnson"):
             _lambda_controls(workspace)
         at = _choose_column(workspace, columns, int(np.abs(preview.skewness(x)).argmax()))
+    caption(_choice_sentence(recipe))
 
     column, shape = columns[at], preview.shapes(columns[at : at + 1], x[:, [at]], recipe)
     before, after, lam = shape.before[:, 0], shape.after[:, 0], float(shape.lambdas[0])
@@ -52,9 +54,7 @@ def show_transform(workspace: Workspace, data: Dataset) -> None:
         ("lambda", data, at, family),
         lambda: preview.lambda_profile(before, family),  # type: ignore[arg-type]
     )
-    skipped = recipe.transform != "none" and np.isnan(lam)
-    why = " It is left as it is, since it is not among the columns chosen below." if skipped else ""
-    answer(_sentence(shape, profile.best, TRANSFORMS[family]) + why)
+    answer(_sentence(shape, profile.best, TRANSFORMS[family]) + _treatment(shape, recipe))
     changed = not np.isnan(lam) or recipe.clip > 0
     left, right = st.columns(2)
     with left:
@@ -64,7 +64,7 @@ def show_transform(workspace: Workspace, data: Dataset) -> None:
         chart(histogram_figure(after, "After, in standard deviations", ACCENT), "After")
         chart(likelihood_figure(profile, None if np.isnan(lam) else lam), "Likelihood of lambda")
     caption(
-        f"Shown on {len(x):,} rows. In training, λ is learned again inside each fold, from its "
+        f"Shown on {len(x):,} rows. In training, each fold learns the transform again, from its "
         "training rows alone."
     )
     every = st.expander("Every continuous column", on_change="rerun", key="every column")
@@ -105,6 +105,31 @@ def _choose_column(workspace: Workspace, columns: tuple[Column, ...], most_skewe
         width=240,
     )
     return list(titles).index(name)
+
+
+def _choice_sentence(recipe: Recipe) -> str:
+    bends = any(recipe.settings_of(name)["splines"] for name in ("logistic", "cox"))
+    if recipe.transform == "auto":
+        splines = ", and lets the regressions bend (splines) as far as the data show" * bends
+        return (
+            f"Automatic logs a column whose skewness is over {SKEWED_FROM:g}{splines}. Any other "
+            "choice, None included, fits straight lines to that shape, which is for teaching."
+        )
+    lines = "still bend, as set under Compare" if bends else "are straight lines, for teaching"
+    return (
+        f"With this choice, the regressions {lines}. Automatic, the default, logs skewed columns "
+        "and lets the regressions bend, which usually gives more accurate risks."
+    )
+
+
+def _treatment(shape: preview.Shapes, recipe: Recipe) -> str:
+    if not np.isnan(shape.lambdas[0]):
+        return " Automatic takes its logarithm, which is λ = 0." * (recipe.transform == "auto")
+    if recipe.transform == "auto" and not is_skewed(shape.before)[0]:
+        why = "has negative values" if (shape.before < 0).any() else "has no long upper tail"
+        return f" It is not logged, since it {why}."
+    unchosen = " It is left as it is, since it is not among the columns chosen below."
+    return unchosen * (recipe.transform != "none" and recipe.transform_on == "chosen")
 
 
 def _sentence(shape: preview.Shapes, best: Statistic, family: str) -> str:

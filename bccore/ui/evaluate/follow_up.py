@@ -1,0 +1,37 @@
+"""How the risks do at other times than the horizon."""
+
+import streamlit as st
+
+from bccore.plots.over_time import auc_over_time_figure, calibration_over_time_figure
+from bccore.server.workspace import Workspace
+from bccore.ui.evaluate.scored import Scored
+from bccore.ui.widgets import answer, caption, chart, say, table
+from bccore.validation.comparison import Comparison
+from bccore.validation.timeline import TIMELINE_METHOD, hazards_check, timeline
+
+
+def show_over_time(workspace: Workspace, scored: Scored) -> None:
+    comparison, name = scored.comparison, scored.name
+    assert comparison is not None
+    with st.spinner("Judging the risks at each time"):
+        line = workspace.remember(
+            ("timeline", comparison, name), lambda: timeline(comparison, name)
+        )
+    answer(line.sentence())
+    if len(line.times) > 1:
+        left, right = st.columns(2, gap="medium")
+        with left:
+            chart(auc_over_time_figure(line, name), "AUC over time")
+        with right:
+            chart(calibration_over_time_figure(line, name), "Calibration over time")
+        table(line.table(), "Performance over time")
+        caption(TIMELINE_METHOD)
+    show_hazards_check(workspace, comparison)
+
+
+def show_hazards_check(workspace: Workspace, comparison: Comparison) -> None:
+    st.header("Does each column matter as much late as early?", anchor=False)
+    with st.spinner("Checking proportional hazards"):
+        check = workspace.remember(("hazards", comparison), lambda: hazards_check(comparison))
+    for sentence in check.sentences():
+        say(sentence)

@@ -1,0 +1,152 @@
+"""What the page and the report say of a run over follow-up: performance, and changing effects."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+import pandas as pd
+
+from bccore.data.outcome import PER_YEAR
+from bccore.errors import BccoreError
+from bccore.evaluation.catalogue import METRICS
+from bccore.evaluation.metrics import Metrics
+from bccore.evaluation.statistic import Statistic
+from bccore.evaluation.survival import observed_risk
+from bccore.evaluation.wording import excludes_one, show, show_rate, show_risk
+from bccore.phrases import joined
+from bccore.validation.comparison import Comparison
+from bccore.validation.effects import Effect, effects
+from bccore.validation.over_time import over_time
+
+HORIZONS = (0.2, 0.4, 0.6, 0.8, 1.0, 1.5, 2.0)  # the times, as multiples of the horizon
+TIMELINE_METHOD = (
+    "Each held-out risk is carried to other times along the Cox model's curve for that patient. "
+    "Intervals are 95%. Only patients with a fair chance of being followed to a time are judged "
+    "at it, so the rows can differ between times."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    unit: str  # of `times` and `horizon`; empty where it is not known
+    horizon: float
+    times: tuple[float, ...]
+    metrics: tuple[Metrics, ...]
+
+    @property
+    def title(self) -> str:
+        return f"Follow-up ({self.unit})" if self.unit else "Follow-up"
+
+    @property
+    def predicted(self) -> list[float]:
+        return [float(each.risks.mean()) for each in self.metrics]
+
+    @property
+    def observed(self) -> list[Statistic]:
+        return [observed_risk(each.observed) for each in self.metrics]
+
+    def table(self) -> pd.DataFrame:
+        def column(name: str) -> dict[str, list[str]]:
+            return {METRICS[name].label: [show(each[name], name) for each in self.metrics]}
+
+        return pd.DataFrame(
+            {
+                self.title: [_number(time) for time in self.times],
+                "Rows": [f"{len(each.observed):,}" for each in self.metrics],
+                **column("auc"),
+                "Mean risk": list(map(show_risk, self.predicted)),
+                "Observed rate": list(map(show_rate, self.observed)),
+                **column("oe_ratio"),
+                **column("calibration_slope"),
+            }
+        )
+
+    def sentence(self) -> str:
+        if len(self.times) < 2:
+            return "There are too few events, or too little follow-up, to judge other times."
+        first, last = (
+            f"{show(self.metrics[at]['auc'], 'auc')} at {self._when(self.times[at])}"
+            for at in (0, -1)
+        )
+        sides: dict[str, list[str]] = {}
+        for time, each in zip(self.times, self.metrics, strict=True):
+            ratio = each["oe_ratio"]
+            if excludes_one(ratio):
+                side = "too low" if (ratio.estimate or 0) > 1 else "too high"
+                sides.setdefault(side, []).append(self._when(time))
+        off = ", and ".join(f"{side} at {joined(times)}" for side, times in sides.items())
+        fit = (
+            f"The mean risk is {off}, though among several times that can happen by chance."
+            if off
+            else "At no time does the mean risk differ measurably from the observed rate."
+        )
+        return f"The AUC goes from {first} to {last}. {fit}"
+
+    def _when(self, time: float) -> str:
+        unit = self.unit.removesuffix("s") if _number(time) == "1" else self.unit
+        return f"{_number(time)} {unit}" if unit else f"time {_number(time)}"
+
+
+def timeline(comparison: Comparison, name: str) -> Timeline:
+    """A horizon of a year or more reads in years."""
+    horizon, unit = comparison.observed.horizon, comparison.data.outcome.time_unit
+    assert horizon is not None
+    scale = 1.0
+    if horizon >= PER_YEAR.get(unit, float("inf")):
+        unit, scale = "years", PER_YEAR[unit]
+    found = over_time(comparison, name, [horizon * each for each in HORIZONS])
+    if horizon in found:  # whose intervals also allow for training
+        found[horizon] = comparison.results[name].metrics()
+    times = tuple(time / scale for time in found)
+    return Timeline(unit, horizon / scale, times, tuple(found.values()))
+
+
+@dataclass(frozen=True, eq=False)
+class HazardsCheck:
+    """Whether hazards are proportional: whether each hazard ratio holds throughout follow-up."""
+
+    columns: tuple[str, ...] = ()  # the titles of those for which they are not
+    ratios: Sequence[Effect] = ()  # of those columns, by period
+    obstacle: str = ""  # why there was no check
+
+    def sentences(self) -> Iterator[str]:
+        if self.obstacle:
+            yield f"Proportional hazards were not checked. {self.obstacle}"
+            return
+        if not self.columns:
+            yield (
+                "No column's effect changes measurably during follow-up, so there is no evidence "
+                "against proportional hazards. With few events, a change can go unseen."
+            )
+            return
+        yield (
+            f"The effect of {joined(self.columns)} changes during follow-up: hazards are not "
+            "proportional, and one hazard ratio would mislead. The Cox model and the risks over "
+            "time allow for this, with a ratio for each period."
+        )
+        for subject, each in groupby(self.ratios, _subject):
+            by_period = (f"{show(e.ratio, 'lr_pos')} in {_period(e)}" for e in each)
+            yield f"{subject}: the hazard ratio is {joined(by_period)}."
+
+
+def hazards_check(comparison: Comparison) -> HazardsCheck:
+    """From the Cox model of all rows, whichever models were compared."""
+    try:
+        changing = [effect for effect in effects(comparison, "cox") if effect.period]
+    except BccoreError as error:
+        return HazardsCheck(obstacle=error.problem)
+    if not changing and all(len(hazards.spans) == 1 for _, hazards in comparison.hazards):
+        return HazardsCheck(obstacle="There are too few events to compare early with late.")
+    return HazardsCheck(tuple(dict.fromkeys(effect.column for effect in changing)), changing)
+
+
+def _subject(effect: Effect) -> str:
+    return f"{effect.column}, {effect.contrast.rpartition(', ')[0]}"
+
+
+def _period(effect: Effect) -> str:
+    return effect.contrast.rpartition(", ")[2]
+
+
+def _number(time: float) -> str:
+    return f"{float(f'{time:.3g}'):g}"
