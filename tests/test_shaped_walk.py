@@ -29,9 +29,9 @@ def test_node_positive_patients_with_their_index_are_trained_validated_saved_and
     for title in models.get_by_role("button").all_inner_texts():
         if title != "Logistic regression":
             models.get_by_role("button", name=title, exact=True).click()
-    settle(page)
+            settle(page)
     press(page, "Train with these settings")
-    expect(main).to_contain_text("Use ")
+    expect(main).to_contain_text("Logistic regression has an AUC of")
 
     visit(page, "Evaluate")
     page.get_by_text("A second cohort").first.click()

@@ -41,6 +41,8 @@ class Dataset:
         numbers = [column.name for column in self.predictors if column.kind == "number"]
         others = [column.name for column in self.predictors if column.kind != "number"]
         digest = hashlib.sha256(repr((self.predictors, self.outcome)).encode())
+        if self.shaping:  # a condition that leaves nobody out is still the model's
+            digest.update(repr(self.shaping.steps).encode())
         # In one block: column by column, thousands of genes would take seconds.
         digest.update(self.frame[numbers].to_numpy(float).T.ravel().data)
         if others:

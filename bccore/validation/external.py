@@ -11,6 +11,7 @@ from scipy.special import bdtrc
 from bccore.arrays import Bools, Floats, Ints
 from bccore.cohorts.loading import build_dataset
 from bccore.cohorts.recognition import describe
+from bccore.data.audit.verdict import condense
 from bccore.data.causes import codes_like
 from bccore.data.columns import Column
 from bccore.data.dataset import Dataset
@@ -82,7 +83,10 @@ def validate(
     model's `training` table, patients who are in both are left out. A column that looks unlike the
     model's raises `Unlike`, unless it is `confirmed`, or `roles.derive` converts it in its place.
     """
-    fields, sure = model.fields, set(map(squash, confirmed))
+    fields = model.fields
+    if "all" in confirmed and "all" not in fields.schema.names:
+        confirmed = fields.schema.names
+    sure = set(map(squash, confirmed))
     table, converted = _prepared(model, table, roles.derive)
     weight = match_columns(table.kinds, [Column(model.steps.weight or "", "number")])
     roles = replace(roles, derive=(), weight=roles.weight or next(iter(weight.values()), None))
@@ -112,10 +116,10 @@ def validate(
     doubts += unread(lost, matched)
     if open_ := [d for d in doubts if sure.isdisjoint(map(squash, (d.column, d.theirs)))]:
         raise Unlike(open_)
-    findings += [
+    findings += condense(
         Finding("confirmed", "warning", d.column, f"{d.cause} You confirmed that it is right.")
         for d in doubts
-    ]
+    )
     if not inside.any():
         raise BccoreError(f"No row of {table.name} meets {listing(fields.steps.where)}.")
     usable = inside & ~scored.refused

@@ -260,3 +260,22 @@ def test_a_series_matrix_is_joined_on_its_sample_numbers(tmp_path):
     for first, second in ((path, clinical[::-1]), (clinical[::-1], path)):
         frame = bccore.inspect(first, join=second).frame
         assert len(frame) == 60 and np.allclose(frame["1007_s_at"] * 7, frame.age)
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        (writing.bands("age", "65, 50"), lambda f: f.age.between(50, 65, "right").sum()),
+        (
+            writing.merged("stage", [("50-65", ["I", "II"])]),
+            lambda f: f.stage.isin(["I", "II"]).sum(),
+        ),
+    ],
+)
+def test_what_the_menus_write_is_a_formula(written, expected):
+    made = shaped(patients(), derive=f"`my column` = {written}", **TIMED).frame["my column"]
+    assert (made == "50-65").sum() == expected(patients())
+
+
+def test_a_condition_that_leaves_nobody_out_is_still_another_study():
+    assert shaped("gbsg", where="nodes > 0").fingerprint != shaped("gbsg").fingerprint

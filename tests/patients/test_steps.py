@@ -136,6 +136,8 @@ def test_another_unit_stops_a_validation_until_it_is_converted(column, factor, r
     with pytest.raises(BccoreError, match="another unit") as stopped:
         bccore.validate(model, wrong)
     assert stopped.value.remedy[0].value == remedy
+    if factor < 1:
+        assert bccore.validate(model, wrong, confirm="all").findings[-1].code == "confirmed"
     converted = bccore.validate(model, wrong, derive=remedy)
     assert np.allclose(converted.risks, bccore.validate(model, right).risks)
 

@@ -151,7 +151,10 @@ def _settle_doubts(
     """The conversions, and the columns that are confirmed. Stops the page while one is open."""
     doubts = {d.column: d for m in models for d in _doubts(workspace, m, cohort, roles, columns)}
     if len(doubts) > _MOST_MENUS:
-        raise BccoreError(f"{len(doubts):,} columns are on another scale than the model's.")
+        st.warning(plain(f"{len(doubts):,} columns are in doubt. {[*doubts.values()][0].cause}"))
+        if not kept(workspace, st.checkbox, "All are right", False, f"all right {hash(cohort)}"):
+            st.stop()
+        return roles, tuple(doubts)
     answers = {}
     for doubt in doubts.values():
         options = {_AS_IT_IS: ""}
@@ -161,11 +164,12 @@ def _settle_doubts(
         if doubt.convertible:
             options |= {f"Convert {name}": sum_ for name, sum_ in CONVERSIONS.items()}
         key = f"doubt {hash(cohort)} {doubt.column} {doubt.theirs}"
-        with st.container(horizontal=True, vertical_alignment="center"):
-            is_open = recall(workspace, key, None, options) is None
-            (st.warning if is_open else st.caption)(plain(doubt.cause), width="stretch")
+        cause, menu = st.columns([3, 1], vertical_alignment="bottom")
+        is_open = recall(workspace, key, None, options) is None
+        (cause.warning if is_open else cause.caption)(plain(doubt.cause))
+        with menu:
             label = plain(f"What to do with {doubt.theirs}")
-            answer = kept(workspace, st.selectbox, label, None, key, options=[*options], width=260)
+            answer = kept(workspace, st.selectbox, label, None, key, options=[*options])
         answers[doubt] = options.get(answer)
     if None in answers.values():
         caption("The model is judged once each of these is converted, matched again or confirmed.")
