@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bccore.arrays import Floats
+from bccore.data.columns import Column
 from bccore.models.model import Model
 from bccore.patients.scoring import Scored, Values, score_rows
 
@@ -59,6 +60,18 @@ def worth_finding_out(model: Model, row: Floats) -> int | None:
     told[np.arange(len(unknown)), :, unknown] = likely[:, unknown].T
     spread = model.pipeline.risk(told.reshape(-1, len(row))).reshape(-1, len(likely)).std(axis=1)
     return int(unknown[spread.argmax()]) if spread.max(initial=0) > 1e-9 else None
+
+
+def unknown_fields_behind(scored: Scored, column: int) -> list[Column]:
+    """What to ask of the first patient, in order to know one of the model's columns."""
+    fields, wanted = scored.model.fields, scored.model.schema.columns[column]
+    if (formula := fields.steps.made.get(wanted.name)) is None:
+        return [wanted]
+    sources = fields.steps.sources([formula], fields.schema.names)
+    pairs = zip(fields.schema.columns, scored.raw[0], strict=True)
+    return [field for field, value in pairs if field.name in sources and np.isnan(value)] or [
+        wanted
+    ]
 
 
 def _likely(model: Model, row: Floats) -> Floats:

@@ -9,7 +9,8 @@ from bccore.evaluation.wording import show
 from bccore.files.words import counted
 from bccore.models.model import Model
 from bccore.patients.scoring import Scored
-from bccore.patients.what_if import unknown_range, worth_finding_out
+from bccore.patients.what_if import unknown_fields_behind, unknown_range, worth_finding_out
+from bccore.phrases import joined
 
 INTERVAL_MEANING = (
     "The range is a 95% interval. It allows for the size of the study and for fields left "
@@ -73,10 +74,8 @@ def unknown_sentence(scored: Scored) -> str:
     worth = worth_finding_out(scored.model, scored.x[0])
     if worth is None or reach == percent(scored.risk[0]):
         return f"{sentence} Knowing {them} would hardly change it."
-    return (
-        f"{sentence} Knowing {them} could make it {reach}. "
-        f"Most worth finding out: {scored.model.schema.columns[worth].title}."
-    )
+    fields = joined(column.title for column in unknown_fields_behind(scored, worth))
+    return f"{sentence} Knowing {them} could make it {reach}. Most worth finding out: {fields}."
 
 
 def duration(outcome: Outcome, time: float) -> str:

@@ -16,7 +16,7 @@ from bccore.cohorts.loading import load_table
 from bccore.errors import BccoreError
 from bccore.patients.reading import read_for
 from bccore.patients.scoring import score_patients
-from bccore.patients.what_if import example_patient, what_if
+from bccore.patients.what_if import example_patient, unknown_fields_behind, what_if
 from bccore.store.models import load_model, save_model
 from tests.data.test_steps import dated
 from tests.tables import patients
@@ -83,6 +83,13 @@ def test_a_made_column_follows_its_sources_in_what_if_and_in_the_background():
     nodes = np.expm1(background.load / background.age)
     assert np.allclose(nodes, nodes.round())
     assert ((background.stage == "III") == (background.stages == "III")).all()
+
+
+def test_what_is_worth_finding_out_is_a_raw_value():
+    model = shaped_model()
+    scored = score_patients(model, read_for(model, raw(1).assign(nodes=np.nan)))
+    behind = unknown_fields_behind(scored, model.schema.names.index("load"))
+    assert [field.name for field in behind] == ["nodes"]
 
 
 def test_dates_are_asked_for_and_a_made_follow_up_is_made_again():

@@ -151,7 +151,8 @@ def _settle_doubts(
     """The conversions, and the columns that are confirmed. Stops the page while one is open."""
     doubts = {d.column: d for m in models for d in _doubts(workspace, m, cohort, roles, columns)}
     if len(doubts) > _MOST_MENUS:
-        st.warning(plain(f"{len(doubts):,} columns are in doubt. {[*doubts.values()][0].cause}"))
+        first = next(iter(doubts.values()))
+        st.warning(plain(f"{len(doubts):,} columns are in doubt. {first.cause}"))
         if not kept(workspace, st.checkbox, "All are right", False, f"all right {hash(cohort)}"):
             st.stop()
         return roles, tuple(doubts)
