@@ -1,6 +1,6 @@
 """What the owner of a table is asked to confirm, since only she knows when each fact was known."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -68,6 +68,10 @@ def answered(roles: Roles, answers: dict[Candidate, bool]) -> Roles:
     for candidate, known in answers.items():
         if known != candidate.used:
             roles = roles.with_role(candidate.column.name, "predictor" if known else "excluded")
+            # Unlike a column that is merely left out, this one spoils what is made from it.
+            later = ("known-later", candidate.column.name)
+            others = tuple(key for key in roles.apply if key != later)
+            roles = replace(roles, apply=others if known else (*others, later))
     return roles
 
 

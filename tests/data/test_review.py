@@ -33,7 +33,7 @@ def test_doubtful_columns_come_first_and_answers_change_their_roles(doubtful):
     assert set(listed[-1].values.split(", ")) == {"low", "mid", "high"}
     assert answered(Roles(), {each: each.used for each in listed}) == Roles()
     assert answered(Roles(), {listed[0]: False, listed[1]: True}) == Roles(
-        drop=("v2",), keep=("v1",)
+        apply=(("known-later", "v2"),), drop=("v2",), keep=("v1",)
     )
 
 

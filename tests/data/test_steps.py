@@ -9,8 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bccore
-from bccore.cohorts.loading import load_table
+from bccore.cohorts.loading import inspect_table, load_table
 from bccore.data.columns import Column
+from bccore.data.review import Candidate, answered
+from bccore.data.roles import Roles
 from bccore.data.steps import writing
 from bccore.data.steps.formula import named, parse
 from bccore.data.steps.operations import evaluate
@@ -114,6 +116,16 @@ def test_what_is_made_from_a_leak_is_a_leak(drop):
     assert {c.name for c in data.predictors} & set(data.shaping.steps.made) == {"from_year"}
     kept = shaped("rotterdam", derive=made[2], keep="from_rtime")
     assert "overruled" in {f.code for f in kept.findings if f.column == "from_rtime"}
+
+
+def test_what_is_made_from_a_column_that_the_user_says_is_known_later_is_a_leak():
+    table, roles = load_table(patients()), Roles(derive=("load = age * nodes",))
+    nodes = Candidate(inspect_table(table, roles).dataset.column("nodes"), "", "")
+    for said, role in (
+        (roles.with_role("nodes", "excluded"), "predictor"),
+        (answered(roles, {nodes: False}), "excluded"),
+    ):
+        assert inspect_table(table, said).dataset.column("load").role == role
 
 
 def test_what_the_outcome_is_made_from_is_a_leak():

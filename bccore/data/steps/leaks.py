@@ -23,6 +23,7 @@ def unusable_sources(whole: Inspection, described: Described, roles: Roles) -> d
     dropped = set(map(squash, roles.drop))
     harmless = {f.column for f in whole.findings if f.code in _HARMLESS}
     doubted = {f.column for f in whole.findings if f.code.startswith("suspected")}
+    doubted.update(name for code, name in roles.apply if code == "known-later")
     found = {}
     for column in whole.columns:
         name, preset = column.name, described.columns.get(column.name)
