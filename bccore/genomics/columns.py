@@ -12,6 +12,7 @@ from bccore.data.dataset import Dataset
 from bccore.data.roles import find_column
 from bccore.errors import BccoreError
 from bccore.files.names import squash, words
+from bccore.files.table import Table
 
 PAPERS_PANEL = ("PIK3CA", "TP53", "GATA3", "AURKA", "PTEN")
 WIDE_FROM_COLUMNS = 40  # more measurements than a clinical record has
@@ -25,11 +26,17 @@ _CLINICAL = re.compile(
     r"|platelets?)\b|^(?:er|pr|her 2|ki 67|cea|ca (?:125|153|15 3|199|19 9)|ldh|wbc|rbc|hgb|hb|plt"
     r"|alt|ast|alp|nlr|hdl|ldl|tils?|sbp|dbp|ecog)$"
 )
+# Blood tests that are spelled like genes, as a few genes are too.
+_BLOOD_TEST = re.compile(
+    r"(?i:(?:hs.?)?crp|hb.?a1c|esr|psa|afp|tsh|f?t[34]|fsh|lh|e2|bun|ggt|inr|(?:nt.?pro.?)?bnp|mcv"
+    r"|rdw|mpv|plr|lmr|homa(?:.?ir)?|lvef|bsa)|eGFR"
+)
 _ONE_WORD = re.compile(r"[\w.|/@-]+(?: \(\d+\))?")
+_SAYS_GENE = re.compile(r"(?i:(?:gene|probe|expr|mrna).+|.+_(?:expr\w*|mrna|gene))")
 # Symbols such as TP53, tp53 and PTEN; accessions and probes such as NM_000888 and 1007_s_at.
 _SYMBOL = re.compile(
     r"[A-Z][A-Z\d-]{1,9}|[A-Za-z]{2,}\d[A-Za-z\d-]*|[Gg]_?\d+|\w*\d{4,}[\w.]*"
-    r"|(?i:pten|aurka|egfr|myc|(?:gene|probe|expr|mrna).+|.+_(?:expr\w*|mrna|gene))"
+    rf"|(?i:pten|aurka|egfr|myc)|{_SAYS_GENE.pattern}"
 )
 _ASSAY = re.compile(
     r"\b(?:pam 50|claudin|int ?clust\w*|integrative|oncotype\w*|mamma ?print|prosigna|endo ?predict"
@@ -61,21 +68,33 @@ def guess_genes(data: Dataset) -> tuple[str, ...]:
     some = np.sort(data.frame.iloc[sample_rows(len(data), 200)][names].to_numpy(float), axis=0)
     graded = (np.diff(some, axis=0) > 0).sum(axis=0) >= FEWEST_VALUES
     symbols = np.array([bool(_SYMBOL.fullmatch(name)) for name in names], dtype=bool)
-    likely = graded & symbols
+    blood = np.array([bool(_BLOOD_TEST.fullmatch(name)) for name in names], dtype=bool)
+    likely = graded & symbols & ~blood
     if graded.sum() >= WIDE_FROM_COLUMNS:
         # In a block of genes, neither an odd name nor a barely expressed gene is clinical.
-        likely = likely if likely.sum() >= graded.sum() / 2 else graded
+        likely = likely if likely.sum() >= graded.sum() / 2 else graded & ~blood
         before, after = _follows(likely), _follows(likely[::-1])[::-1]
-        at_edge = (graded | symbols) & (before | after) & _like(some, likely)
+        at_edge = (graded | symbols) & ~blood & (before | after) & _like(some, likely)
         likely = likely | (before & after) | at_edge
     return tuple(name for name, is_gene in zip(names, likely, strict=True) if is_gene)
 
 
 def gene_columns(
-    data: Dataset, added: Sequence[str] = (), removed: Sequence[str] = ()
+    data: Dataset,
+    added: Sequence[str] = (),
+    removed: Sequence[str] = (),
+    matrix: Table | None = None,
 ) -> tuple[str, ...]:
-    """The guess, with the user's corrections. FIRST:LAST stands for a run of columns."""
-    chosen = (set(guess_genes(data)) | _named(data, added)) - _named(data, removed)
+    """The guess, with the user's corrections. FIRST:LAST stands for a run of columns.
+
+    Beside a `matrix`, a few columns are likelier to be clinical, unless it has them too.
+    """
+    guessed = guess_genes(data)
+    if matrix is not None and len(guessed) < WIDE_FROM_COLUMNS:
+        labels = (matrix.frame[name] for name, kind in matrix.kinds.items() if kind != "number")
+        held = {str(name).casefold() for names in (matrix.kinds, *labels) for name in names}
+        guessed = tuple(n for n in guessed if n.casefold() in held or _SAYS_GENE.fullmatch(n))
+    chosen = (set(guessed) | _named(data, added)) - _named(data, removed)
     for name in chosen:
         column = data.column(name)
         if column.kind != "number" or column.role in ("outcome", "time"):

@@ -40,9 +40,12 @@ class GeneModel:
         return -np.diff(np.minimum.accumulate(above, axis=1), prepend=1, append=0)
 
     def likeliest_state(self, z: Floats) -> Ints:
+        return self.likeliest_of(self.probabilities(z))
+
+    def likeliest_of(self, probabilities: Floats) -> Ints:
         if not self.coefficients.any():
-            return np.zeros(len(z), dtype=np.intp)
-        return self.probabilities(z).argmax(axis=1) - 1
+            return np.zeros(len(probabilities), dtype=np.intp)
+        return probabilities.argmax(axis=1) - 1
 
     def state_of(self, expression: Floats) -> Ints:
         return (expression[:, None] > self.cuts).sum(axis=1) - 1

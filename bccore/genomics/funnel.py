@@ -1,14 +1,14 @@
-"""Choosing the panel: imputation, min-max scaling, SVM-RFE, mutual information and PCA."""
+"""Choosing the panel: imputation, min-max scaling, SVM-RFE, mutual information, then F or PCA."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from bccore.arrays import Floats, Ints, sample_rows, squared_distances
+from bccore.arrays import Floats, Ints, as_classes, sample_rows, squared_distances
 from bccore.data.observed import Observed
 from bccore.genomics.table import Expression
-from bccore.preparation.selection import mutual_information, select
+from bccore.preparation.selection import anova_f, mutual_information, select
 
 NEIGHBOURS = 10
 MOST_DONORS = 2_000
@@ -24,7 +24,7 @@ class Funnel:
     by_information: Ints
     information: Floats  # of each of `by_information`, in nats
     variance: Floats  # each principal component's share
-    panel: Ints  # the gene that stands for each leading component
+    panel: Ints  # the strongest, or the gene that stands for each leading component
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,22 +75,30 @@ class Imputer:
         return self._donors[np.argpartition(distances, count - 1, axis=1)[:, :count]]
 
 
-def run_funnel(imputer: Imputer, observed: Observed, sizes: tuple[int, int, int]) -> Funnel:
-    """`observed` holds the outcomes of the imputer's training rows."""
-    known = observed.known
-    labels, weights = observed.labels[known], observed.weights[known]
-    z = imputer.filled(slice(None), imputer.train[known])
+def run_funnel(
+    imputer: Imputer, observed: Observed, sizes: tuple[int, int, int], pca: bool = False
+) -> Funnel:
+    """`observed` holds the outcomes of the imputer's training rows.
+
+    The last step keeps the genes with the highest F statistic. The paper's, `pca`, does not look
+    at the outcome.
+    """
+    rows, labels, weights = as_classes(observed.completed)
+    z = imputer.filled(slice(None), imputer.train[rows])
     # Centring changes no stage's answer, and keeps the SVM's sums of products precise.
     z -= z.mean(axis=1, keepdims=True)
     z /= _span(z)
 
-    rate = observed.event_rate
+    rate = observed.completed.mean()
     balanced = weights * np.where(labels, 0.5 / rate, 0.5 / (1 - rate))
     ranks = select("svm-rfe", z.T, labels, balanced, np.arange(len(z)), sizes[0]).scores
     by_svm = np.argsort(-ranks, kind="stable")[: sizes[0]]
     information = mutual_information(z[by_svm].T.astype(float), labels, weights)
     best = np.argsort(-information, kind="stable")[: sizes[1]]
-    variance, leaders = leading_genes(z[by_svm[best]].astype(float), sizes[2])
+    shortlist = z[by_svm[best]].astype(float)
+    variance, leaders = leading_genes(shortlist[:, np.unique(rows, return_index=True)[1]], sizes[2])
+    if not pca:
+        leaders = np.argsort(-anova_f(shortlist.T, labels, weights), kind="stable")[: sizes[2]]
     return Funnel(by_svm, by_svm[best], information[best], variance, by_svm[best][leaders])
 
 

@@ -30,7 +30,7 @@ def load_genes(
     Without one, a column that the panel names is a gene, whatever the guess.
     """
     if matrix is not None:
-        own = gene_columns(data, choice.added, choice.removed)
+        own = gene_columns(data, choice.added, choice.removed, matrix)
         return from_matrix(data, matrix, own, choice.subtypes)
     wanted = {name.casefold() for name in panel}
     named = [column.name for column in data.columns if column.name.casefold() in wanted]

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -20,6 +20,7 @@ from bccore.phrases import listing
 
 _GENE_NUMBER = re.compile(r"entrez|gene.?id", re.IGNORECASE)
 _SYMBOL = re.compile(r"symbol|hugo|gene.?name", re.IGNORECASE)
+_COPY = re.compile(r"(.+) \(\d+\)")  # as `unique_names` writes it
 _SPELLINGS: tuple[Callable[[str], str], ...] = (
     str,
     # R turns MB-0001 into MB.0001, and 17 into X17.
@@ -90,9 +91,24 @@ def from_matrix(
         findings.append(Finding("unread-samples", "warning", None, message))
     named = [name or f"row {number}" for number, name in enumerate(rows, 1)]
     genes = unique_names(named) if samples is numbers else numbers
+    findings += _name_findings(genes, not_clinical)
     table = assemble(data, not_clinical, genes, expression, subtypes, findings)
     # The join's own count says as much.
     return replace(table, findings=tuple(f for f in table.findings if f.code != "no-expression"))
+
+
+def _name_findings(genes: Sequence[str], not_clinical: Collection[str]) -> Iterator[Finding]:
+    names = set(genes)
+    copies = {match[1]: name for name in genes if (match := _COPY.fullmatch(name))}
+    if repeated := [name for name in copies if name in names]:
+        message = (
+            f"The matrix has {listing(repeated, most=5)} more than once. Each is kept apart: the "
+            f"first goes by the plain name, and a later one by a name like '{copies[repeated[0]]}'."
+        )
+        yield Finding("repeated-genes", "warning", None, message)
+    if not_clinical:
+        message = f"Left out of the clinical record, as genes: {listing([*not_clinical], most=6)}."
+        yield Finding("gene-columns", "note", None, message)
 
 
 def _texts(values: pd.Series) -> list[str]:

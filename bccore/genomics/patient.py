@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from bccore.arrays import Floats
 from bccore.genomics.analysis import HEADLINE, Gene, GeneTest
 from bccore.genomics.expression import STATES
@@ -52,15 +54,18 @@ class GeneReader:
         if scored.refused[0]:
             return Reading(scored)
         stages = self.test.final
-        z = stages.preparation.apply(scored.x)
         calls = tuple(
-            Call(gene, stages.models[at].probabilities(z)[0] if gene.can_be_told else None)
+            Call(gene, stages.state_chances(at, scored.x)[0] if gene.can_be_told else None)
             for at, gene in zip(stages.panel, self.test.genes, strict=True)
         )
         if self.from_genes is None:
             return Reading(scored, calls)
-        risk = self.from_genes.pipeline.risk(stages.features("predicted", scored.x))
-        return Reading(scored, calls, float(risk[0]))
+        pipeline, models = self.from_genes.pipeline, [stages.models[at] for at in stages.panel]
+
+        def risk(z: Floats) -> Floats:
+            return pipeline.risk(np.column_stack([model.predict(z) for model in models]))
+
+        return Reading(scored, calls, float(stages.averaged(risk, scored.x)[0]))
 
 
 def train_reader(test: GeneTest, fitter: Fitter | None = None) -> GeneReader:

@@ -1,6 +1,6 @@
 """All that the gene test learns before a classifier, from one set of training rows."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -34,10 +34,15 @@ class Plan:
     """Every choice that affects the gene test."""
 
     panel: tuple[str, ...] = ()  # empty: the funnel chooses, afresh in each fold
-    sizes: tuple[int, int, int] = (120, 18, 5)  # after SVM-RFE, mutual information and PCA
+    sizes: tuple[int, int, int] = (
+        120,
+        18,
+        5,
+    )  # after SVM-RFE, mutual information and the last step
     folds: int = Recipe.folds
     repeats: int | None = None
     seed: int = Recipe.seed
+    pca: bool = False  # the funnel's last step is the paper's
 
     def __post_init__(self) -> None:
         first, second, third = self.sizes
@@ -81,6 +86,19 @@ class Stages:
         columns = [m.predict(z) if name == "predicted" else m.likeliest_state(z) for m in models]
         return np.column_stack(columns).astype(float)
 
+    def state_chances(self, gene: int, x: Floats) -> Floats:
+        """Of each state, for encoded clinical rows. An unknown value's doubt is passed on."""
+        return self.averaged(self.models[gene].probabilities, x)
+
+    def averaged(self, answer: Callable[[Floats], Floats], x: Floats) -> Floats:
+        """The `answer` to prepared rows, averaged over the likely values of any unknown."""
+        prepare = self.preparation.apply_by_column
+        answers = answer(prepare(x))
+        for rows, drawn in self.preparation.draws(x):
+            each = answer(prepare(drawn.reshape(-1, x.shape[1])))
+            answers[rows] = each.reshape(len(drawn), len(rows), *each.shape[1:]).mean(axis=0)
+        return answers
+
     def predicted_dataset(self, data: Dataset, x: Floats) -> Dataset:
         """These patients, with their predicted genes in place of the clinical record."""
         schema = panel_schema(len(self.panel))
@@ -98,7 +116,7 @@ def learn_stages(
 ) -> Stages:
     """`also` names genes to predict beside the panel; no classifier sees them."""
     imputer, observed = Imputer(table.expression, train), clinical.observed.take(train)
-    funnel = None if plan.panel else run_funnel(imputer, observed, plan.sizes)
+    funnel = None if plan.panel else run_funnel(imputer, observed, plan.sizes, plan.pca)
     panel = funnel.panel if funnel else table.positions(plan.panel)
     preparation = fit_preparation(clinical.x[train], clinical.schema, plan.recipe)
     z = preparation.apply(clinical.x[train])

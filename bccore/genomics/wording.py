@@ -20,7 +20,6 @@ from bccore.validation.leaderboard import SIGNIFICANCE
 
 PAPERS_R2 = dict(zip(PAPERS_PANEL, (0.95, 0.98, 0.87, 0.89, 0.92), strict=True))  # its Table 5
 MOSTLY_R2 = 0.8
-STAGES = ("SVM-RFE", "Mutual information", "PCA")
 TOOLTIPS = {
     "Held-out R²": "The share of the gene's variation that the record predicts in new patients.",
     "Paper's R²": "The adjusted R² that the paper reports for this gene on METABRIC.",
@@ -30,6 +29,10 @@ TOOLTIPS = {
     "Against the record": "This AUC minus the clinical record's, on the same patients and folds.",
     "p": "For the difference in AUC, adjusted for the four comparisons by Holm's method.",
 }
+
+
+def stage_names(pca: bool) -> tuple[str, str, str]:
+    return "SVM-RFE", "Mutual information", "PCA" if pca else "ANOVA F"
 
 
 def show_r2(statistic: Statistic) -> str:
@@ -43,6 +46,7 @@ def show_r2(statistic: Statistic) -> str:
 def origin_sentence(test: GeneTest) -> str:
     data, recipe = test.table.clinical, test.comparisons["clinical"].recipe
     panel = "the panel was named" if test.plan.panel else "the funnel chose in each fold"
+    panel += ", ending with PCA" * test.plan.pca
     return (
         f"{data.name}: {len(data):,} patients, {counted(len(data.predictors), 'clinical column')} "
         f"and {counted(len(test.table.genes), 'gene')}; {panel}. Predicting {data.outcome.title}, "
@@ -205,7 +209,7 @@ def stability_table(test: GeneTest) -> pd.DataFrame:
         }
         | {
             f"Past {stage}": f"{count[gene]} of {len(funnels)} folds"
-            for stage, count in zip(("SVM-RFE", "information", "PCA"), passed, strict=True)
+            for stage, count in zip(stage_names(test.plan.pca), passed, strict=True)
         }
         for gene in genes
     )

@@ -12,7 +12,7 @@ from bccore.genomics.analysis import Gene, GeneTest
 from bccore.genomics.expression import STATES
 from bccore.genomics.patient import Reading
 from bccore.genomics.stages import FEATURE_SETS
-from bccore.genomics.wording import PAPERS_R2, STAGES, show_r2
+from bccore.genomics.wording import PAPERS_R2, show_r2, stage_names
 from bccore.plots.forest import ForestRow, forest_figure
 from bccore.plots.marks import SHARE_AXIS, add_reference
 from bccore.plots.theme import (
@@ -81,7 +81,7 @@ def funnel_figure(test: GeneTest) -> go.Figure:
     widths = 1 + np.log10(counts)
     figure = new_figure("Genes kept (widths on a log scale)", height=280, margin_t=10)
     figure.add_bar(
-        y=["Measured", *STAGES],
+        y=["Measured", *stage_names(test.plan.pca)],
         x=widths,
         base=-widths / 2,
         orientation="h",

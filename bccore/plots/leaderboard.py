@@ -9,8 +9,8 @@ from bccore.validation.comparison import Comparison
 from bccore.validation.leaderboard import BASELINE, baseline, ranked
 
 _PANELS = {
-    "brier": ("x", "Brier score (lower is better)", [0, 0.47]),
-    "auc": ("x2", "AUC (higher is better)", [0.53, 1]),
+    "brier": ("x", "Brier score (lower is better)", [0, 0.45]),
+    "auc": ("x2", "AUC (higher is better)", [0.55, 1]),
 }
 
 

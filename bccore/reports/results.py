@@ -133,7 +133,10 @@ def follow_up_blocks(comparison: Comparison, name: str) -> Iterator[Block]:
     yield Text("Proportional hazards", "heading")
     check = hazards_check(comparison)
     check = replace(check, ratios=disclosure.safe_effects(comparison.data, check.ratios))
-    yield from map(Text, check.sentences())
+    yield Text(" ".join(check.sentences()))
+    if check.ratios:
+        note = "From the Cox model of all rows, with 95% intervals."
+        yield Table("Hazard ratios by period", check.table(), note)
 
 
 def usual_groupings(data: Dataset) -> list[str]:

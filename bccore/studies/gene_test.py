@@ -62,7 +62,7 @@ def run(workers: Workers) -> Steps[Reproduction]:
     table = load_genes(data, GeneColumns(subtypes=True))
     record = EncodedData.of(table.clinical)
     learn = partial(learn_stages, table, record, train=np.arange(len(record.x)))
-    stages, funnel = learn(Plan(PAPERS_PANEL)), learn(Plan()).funnel
+    stages, funnel = learn(Plan(PAPERS_PANEL)), learn(Plan(pca=True)).funnel
     assert funnel is not None
     explained = float(funnel.variance[: len(funnel.panel)].sum())
     rows[VARIANCE] = replace(rows[VARIANCE], reproduced=explained)
@@ -133,7 +133,8 @@ STUDY = Study(
         "Which 27 clinical columns are used. Here the follow-up, the vital status and the cause "
         "of death are never among them.",
         "How PCA, which ranks components, yields genes. Here each leading component gives the "
-        "unused gene on which it loads most.",
+        "unused gene on which it loads most. That ignores the outcome, so outside this "
+        "reproduction the funnel ends with PCA only if asked to.",
         "The split and the classifiers' settings, which here are bccore's, and the states' "
         "cut-offs, which here are the thirds of the training rows.",
     ),

@@ -79,7 +79,9 @@ def shapes(columns: tuple[Column, ...], x: Floats, recipe: Recipe) -> Shapes:
     preparation = fit_preparation(x, Schema(columns, ((),) * len(columns)), recipe, impute=False)
     lambdas, shifts = np.full((2, len(columns)), np.nan)
     lambdas[preparation.powered] = preparation.power.lambdas
-    shifts[preparation.powered] = preparation.power.shift - (recipe.transform != "box-cox")
+    shifts[preparation.powered] = preparation.power.shift - (
+        recipe.transform in ("log1p", "yeo-johnson")
+    )
     after = np.where(np.isnan(x), np.nan, preparation.apply(x))
     return Shapes(columns, x, after, lambdas, np.where(shifts > 0, shifts, np.nan))
 

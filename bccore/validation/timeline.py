@@ -120,13 +120,23 @@ class HazardsCheck:
             )
             return
         yield (
-            f"The effect of {joined(self.columns)} changes during follow-up: hazards are not "
+            f"For {joined(self.columns)}, the effect changes during follow-up: hazards are not "
             "proportional, and one hazard ratio would mislead. The Cox model and the risks over "
             "time allow for this, with a ratio for each period."
         )
         for subject, each in groupby(self.ratios, _subject):
-            by_period = (f"{show(e.ratio, 'lr_pos')} in {_period(e)}" for e in each)
-            yield f"{subject}: the hazard ratio is {joined(by_period)}."
+            clear = [effect for effect in each if excludes_one(effect.ratio)]
+            if len({_side(effect) for effect in clear}) == 2:
+                course = joined(f"{_side(effect)} in {_period(effect)}" for effect in clear)
+                yield f"{subject}: the effect reverses. The rate of the event is {course}."
+
+    def table(self) -> pd.DataFrame:
+        """A hazard ratio for each period."""
+        return pd.DataFrame(
+            {"Comparison": subject}
+            | {_period(effect).capitalize(): show(effect.ratio, "lr_pos") for effect in each}
+            for subject, each in groupby(self.ratios, _subject)
+        )
 
 
 def hazards_check(comparison: Comparison) -> HazardsCheck:
@@ -142,6 +152,10 @@ def hazards_check(comparison: Comparison) -> HazardsCheck:
 
 def _subject(effect: Effect) -> str:
     return f"{effect.column}, {effect.contrast.rpartition(', ')[0]}"
+
+
+def _side(effect: Effect) -> str:
+    return "higher" if (effect.ratio.estimate or 0) > 1 else "lower"
 
 
 def _period(effect: Effect) -> str:

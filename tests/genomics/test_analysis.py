@@ -2,6 +2,7 @@ import json
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from bccore.cli.main import main
@@ -117,3 +118,24 @@ def test_a_held_out_patients_assay_changes_nothing_else_in_the_fold(table):
         old, new = (test.metrics(name).risks[0] for test in (before, after))
         np.testing.assert_array_equal(old[others], new[others])
         assert (old[changed] != new[changed]).any() == (name in ("measured", "combined"))
+
+
+def test_a_gene_is_uncertain_when_the_one_column_that_tells_it_is_unknown():
+    rng = np.random.default_rng(0)
+    positive = rng.random(300) < 0.5
+    frame = pd.DataFrame(
+        {
+            "age": rng.normal(60, 10, 300).round(),
+            "er": np.where(positive, "Positive", "Negative"),
+            "ESR1": 4 * positive + rng.normal(size=300),
+            "status": np.where(rng.random(300) < 0.7 - 0.5 * positive, "Dead", "Alive"),
+        }
+    )
+    plan = Plan(("ESR1",), folds=2, repeats=1)
+    reader = train_reader(gene_test(load_genes(load_dataset(frame)), plan))
+    unknown, *known = (reader.read({"age": 60, "er": er}) for er in (None, "Positive", "Negative"))
+    assert unknown.calls[0].text.startswith("uncertain")
+    assert unknown.calls[0].probabilities == pytest.approx([1 / 3] * 3, abs=0.07)
+    assert known[0].calls[0].text.startswith("over-expressed")
+    between = np.mean([each.risk_from_genes for each in known])
+    assert unknown.risk_from_genes == pytest.approx(between, abs=0.04)

@@ -154,3 +154,13 @@ def test_a_matrix_of_other_patients_is_refused(clinical):
     matrix = as_cbioportal(["A", "B", "C"], ["TP53", "PTEN"], [[0.1, 0.2, 0.4], [0.3, 0.1, 0.7]])
     with pytest.raises(BccoreError, match="No sample of matrix"):
         load_genes(load_dataset(clinical), matrix=matrix)
+
+
+def test_beside_a_matrix_blood_tests_stay_and_a_repeated_symbol_is_said(clinical):
+    values = np.random.default_rng(0).normal(size=(4, len(clinical)))
+    matrix = as_cbioportal(clinical["sample_id"].tolist(), ["TP53", "CRP", "TP53", "ESR1"], values)
+    data = load_dataset(with_numbers(clinical, ["CRP", "HbA1c", "SUV2", "ESR1"]))
+    table = load_genes(data, matrix=matrix)
+    assert record_of(table) == [*RECORD, "CRP", "HbA1c", "SUV2"]
+    assert "'TP53' more than once" in messages(table)
+    assert "as genes: 'ESR1'" in messages(table)

@@ -58,3 +58,14 @@ def test_every_section_draws_after_a_run(open_genes, cohort):
     press(app, "Fill in an example")
     assert app.metric[0].label == "From the clinical record"
     assert len(app.number_input) == 3 + 3  # the funnel's sizes, and the record
+
+
+def test_a_good_matrix_is_read_after_a_refused_file(open_genes, cohort):
+    frame = cohort[0].set_index("sample_id")
+    app, workspace = open_genes(frame[["age", "size", "status"]].reset_index())
+    app.file_uploader[0].set_value(("empty.csv", b"", "text/csv")).run()
+    assert app.error
+    matrix = frame.filter(like="GENE").T.to_csv(index_label="symbol").encode()
+    app.file_uploader[0].set_value(("matrix.csv", matrix, "text/csv")).run()
+    assert workspace.state["genes"].matrix.name == "matrix.csv"
+    assert not app.error

@@ -111,3 +111,22 @@ def test_r_squared_matches_scikit_learn_and_its_interval_covers():
 def test_impossible_funnels_are_refused(sizes):
     with pytest.raises(BccoreError):
         Plan(sizes=sizes)
+
+
+@pytest.mark.parametrize("censored", [False, True])
+def test_the_default_funnel_keeps_the_genes_that_predict_and_pca_does_not(censored):
+    kept = {False: [], True: []}
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        relapsed, expression = rng.random(200) < 0.35, rng.standard_normal((300, 200), np.float32)
+        expression[:5] += 1.2 * relapsed
+        time, end = np.where(relapsed, rng.uniform(0, 5, 200), 99), rng.uniform(2, 15, 200)
+        timed = Observed(time < end, np.minimum(time, end), 5.0)
+        observed, imputer = (
+            timed if censored else Observed(relapsed),
+            Imputer(expression, np.arange(200)),
+        )
+        for pca, counts in kept.items():
+            counts.append((run_funnel(imputer, observed, Plan.sizes, pca).panel < 5).sum())
+    assert kept[False] == [5] * 5
+    assert np.mean(kept[True]) < 3

@@ -34,7 +34,7 @@ def test_an_effect_that_reverses_is_named_and_a_steady_one_is_not():
     assert [column.lower() for column in check.columns] == ["marker"]
     assert check.ratios[0].ratio.lower < 3 < check.ratios[0].ratio.upper
     assert check.ratios[1].ratio.upper < 1
-    assert "in years 0 to 2, " in [*check.sentences()][1]
+    assert "is higher in years 0 to 2, lower in years 2 to 5" in [*check.sentences()][1]
     assert "no evidence against" in next(hazards_check(followed(2, 2)).sentences())
     assert "not checked" in next(hazards_check(followed(2, 2, rows=40)).sentences())
 

@@ -57,15 +57,19 @@ def _draw(workspace: Workspace, run: Run) -> None:
         if recommendation:
             answer(recommendation.sentence)
             chart(leaderboard_figure(comparison, recommendation.model), "Leaderboard as a picture")
+        _next_steps()
+    caption(RANKING)
     _table(workspace, comparison)
     for note in (*extrapolation(comparison), *approximations(comparison)):
         caption(note)
-    if not run.job.running:
-        with st.container(horizontal=True):
-            if st.button("Estimate a patient's risk", type="primary"):
-                go_to("patient")
-            if st.button("See ROC curves and confusion matrices"):
-                go_to("evaluate")
+
+
+def _next_steps() -> None:
+    with st.container(horizontal=True):
+        if st.button("Estimate a patient's risk", type="primary"):
+            go_to("patient")
+        if st.button("See ROC curves and confusion matrices"):
+            go_to("evaluate")
 
 
 def _table(workspace: Workspace, comparison: Comparison) -> None:
@@ -75,7 +79,7 @@ def _table(workspace: Workspace, comparison: Comparison) -> None:
     rule = comparison.recipe.threshold
     chosen = ", chosen inside each training fold" if rule.uses_data else ""
     caption(
-        f"{RANKING} Every figure is for patients whom the model had not seen; bars and brackets "
+        "Every figure is for patients whom the model had not seen; bars and brackets "
         "give 95% intervals. "
         f"The threshold is {rule_phrase(rule)}{chosen}. No skill gives everyone the same risk and "
         "the commoner outcome."

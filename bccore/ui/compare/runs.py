@@ -73,9 +73,8 @@ def show_runs(workspace: Workspace) -> None:
 def show_sweep(workspace: Workspace, data: Dataset) -> None:
     say(
         "Does any transform, λ or resampling beat the plain table? Try them all, on the same "
-        "folds. The plain table has no transform and straight regressions, so it is not the "
-        "default. That is Automatic, which logs skewed columns and is the only one to "
-        "let the regressions bend."
+        "folds. The plain table has no transform and straight regressions, as in a textbook. "
+        "Automatic, the default, logs skewed columns, and it alone lets the regressions bend."
     )
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         transforms = _pills("Transforms", TRANSFORMS, ["auto", "box-cox", "log1p"])

@@ -35,3 +35,6 @@ def show_hazards_check(workspace: Workspace, comparison: Comparison) -> None:
         check = workspace.remember(("hazards", comparison), lambda: hazards_check(comparison))
     for sentence in check.sentences():
         say(sentence)
+    if check.ratios:
+        table(check.table(), "Hazard ratios by period")
+        caption("Hazard ratios with 95% intervals, with the other columns held fixed.")

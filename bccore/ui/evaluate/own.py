@@ -37,13 +37,11 @@ def own_patients(workspace: Workspace) -> Scored:
     )
 
 
-def choose_models(
-    workspace: Workspace, comparison: Comparison, all_at_first: bool = False
-) -> list[str]:
+def choose_models(workspace: Workspace, comparison: Comparison) -> list[str]:
     """The chosen model, and after it the others if they are wanted."""
     name = choose_model(workspace, comparison)
     others = [other for other in ranked(comparison) if other != name]
-    if others and kept(workspace, st.toggle, "Show all models", all_at_first):
+    if others and kept(workspace, st.toggle, "Show all models", False):
         return [name, *others]
     return [name]
 

@@ -57,7 +57,7 @@ def second_cohort(workspace: Workspace) -> Scored:
             help="Shift the risks to this cohort's event rate, and optionally rescale them too.",
             width=190,
         )
-        names = choose_models(workspace, comparison, all_at_first=False)
+        names = choose_models(workspace, comparison)
     with st.spinner("Fitting on all rows of the first cohort"):
         models = [workspace.model(comparison, name) for name in names]
     if source == _UPLOAD:

@@ -12,6 +12,7 @@ from bccore.evaluation.metrics import Metrics
 from bccore.genomics import wording
 from bccore.genomics.analysis import GeneTest
 from bccore.genomics.stages import FEATURE_SETS
+from bccore.phrases import joined
 from bccore.plots import genes as plots
 from bccore.plots.calibration import calibration_figure
 from bccore.plots.discrimination import roc_figure
@@ -19,8 +20,9 @@ from bccore.ui.widgets import answer, caption, chart, plain, say, table
 
 FUNNEL = (
     "SVM-RFE repeatedly drops the genes that a linear classifier needs least. Mutual information "
-    "keeps those that say most about the outcome alone. Principal component analysis (PCA) ignores "
-    "the outcome, so it can drop a gene that matters."
+    "keeps those that say most about the outcome alone. The last step keeps those that differ most "
+    "between the outcomes (ANOVA F). The paper ends with principal component analysis (PCA) "
+    "instead, which ignores the outcome and so can drop the genes that predict."
 )
 STATES = "A gene's state is the lowest, middle or highest third of the patients' expression."
 
@@ -76,14 +78,18 @@ def show_gene(test: GeneTest) -> None:
 def show_panel(test: GeneTest) -> None:
     if test.final.funnel:
         answer(wording.stability_sentence(test))
-        funnel, variance = st.columns([2, 3], gap="medium")
+        funnel, beside = st.columns([2, 3], gap="medium")
         with funnel:
             _heading("The funnel")
             chart(plots.funnel_figure(test), "Genes kept at each stage")
-        with variance:
-            _heading("Each leading component gives the gene on which it loads most")
-            chart(plots.variance_figure(test), "Variance explained by each component")
-        caption(FUNNEL)
+        with beside:
+            if test.plan.pca:
+                _heading("Each leading component gives the gene on which it loads most")
+                chart(plots.variance_figure(test), "Variance explained by each component")
+            else:
+                _heading("The panel, strongest first")
+                say(f"{joined(test.table.names(test.final.panel))}.")
+            caption(FUNNEL)
         _heading("How often each gene is chosen")
         table(wording.stability_table(test), "Stability of the panel", most_rows=10)
     else:

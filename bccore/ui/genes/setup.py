@@ -19,7 +19,7 @@ from bccore.genomics.columns import PAPERS_PANEL
 from bccore.genomics.loading import GeneColumns, load_genes
 from bccore.genomics.stages import Plan
 from bccore.genomics.table import GeneTable
-from bccore.genomics.wording import STAGES, origin_sentence
+from bccore.genomics.wording import origin_sentence, stage_names
 from bccore.phrases import listing
 from bccore.server.jobs import Job
 from bccore.server.workspace import Workspace
@@ -56,9 +56,11 @@ class Setup:
     columns: GeneColumns = field(default_factory=GeneColumns)
     matrix: Table | None = None
     uploads: int = 0
+    refusal: BccoreError | None = None  # of the last upload
     source: str = _FUNNEL
     named: tuple[str, ...] = ()
     sizes: tuple[int, int, int] = Plan.sizes
+    pca: bool = Plan.pca
     loaded: tuple[object, GeneTable | BccoreError] | None = None
     asked: tuple[GeneTable, Plan, object] | None = None  # the last token lets a run be repeated
     finished: LRUCache = field(default_factory=lambda: LRUCache(6))
@@ -77,9 +79,8 @@ class Setup:
     def plan(self, workspace: Workspace) -> Plan:
         panel = {_FUNNEL: (), _PAPER: PAPERS_PANEL, _OWN: self.named}[self.source]
         recipe = workspace.recipe
-        return Plan(
-            panel, Plan.sizes if panel else self.sizes, recipe.folds, recipe.repeats, recipe.seed
-        )
+        plan = Plan(panel, folds=recipe.folds, repeats=recipe.repeats, seed=recipe.seed)
+        return plan if panel else replace(plan, sizes=self.sizes, pca=self.pca)
 
 
 def need_gene_test(workspace: Workspace) -> GeneTest:
@@ -214,7 +215,7 @@ def _controls(workspace: Workspace, setup: Setup, table: GeneTable) -> None:
             options = {"placeholder": f"Such as {example}", "width": 300, **hidden}
             bound(st.text_input, "The panel's genes", "genes named", text, name, **options)
         if setup.source == _FUNNEL:
-            with st.popover("Funnel sizes", type="tertiary"):
+            with st.popover("Funnel settings", type="tertiary"):
                 _choose_sizes(setup)
         with st.popover("Genes and clinical record", type="tertiary"):
             _describe(table)
@@ -223,10 +224,12 @@ def _controls(workspace: Workspace, setup: Setup, table: GeneTable) -> None:
 
 def _choose_sizes(setup: Setup) -> None:
     caption(FUNNEL)
+    label = "End with the paper's PCA step"
+    bound(st.checkbox, label, "genes pca", setup.pca, partial(setattr, setup, "pca"))
     with st.form("genes sizes", border=False):
         first, second, third = (
             st.number_input(f"Genes kept by {stage}", min_value=1, value=size)
-            for stage, size in zip(STAGES, setup.sizes, strict=True)
+            for stage, size in zip(stage_names(setup.pca), setup.sizes, strict=True)
         )
         if st.form_submit_button("Use these sizes"):
             try:
@@ -265,14 +268,15 @@ def _choose_input(setup: Setup) -> None:
     label = "An expression matrix, with a row for each gene and a column for each sample"
     # A new key empties the box, which frees the file's bytes.
     if file := st.file_uploader(label, key=f"genes matrix {setup.uploads}"):
-        setup.uploads += 1
+        setup.uploads, setup.refusal = setup.uploads + 1, None
         try:
             with st.spinner("Reading the matrix"):
                 setup.matrix = load_table(file.getvalue(), file.name)
         except BccoreError as error:
-            show_error(error)
-        else:
-            st.rerun()
+            setup.refusal = error.detached()
+        st.rerun()  # or the next file would go to a box that no longer exists
+    if setup.refusal:
+        show_error(setup.refusal)
 
 
 def _split(text: str) -> tuple[str, ...]:
