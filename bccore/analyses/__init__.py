@@ -1,0 +1,1 @@
+"""Analyses of the table itself: regression, added value, markers and survival curves."""

@@ -1,0 +1,122 @@
+"""Does a column add anything? A test on all rows, beside the change in held-out predictions."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from bccore.analyses.imputation import impute
+from bccore.analyses.inference import Test
+from bccore.analyses.ratios import fit_to
+from bccore.analyses.variables import complete_rows, find_columns, variables_of
+from bccore.compute.progress import Progress, Steps, stage
+from bccore.data.columns import Column
+from bccore.data.dataset import Dataset
+from bccore.errors import BccoreError, Use
+from bccore.evaluation.confusion import net_benefit
+from bccore.evaluation.influence import Estimate, average, or_undefined
+from bccore.evaluation.metrics import Metrics
+from bccore.evaluation.paired import Paired
+from bccore.evaluation.statistic import Statistic
+from bccore.models.recipe import Recipe
+from bccore.validation.comparison import Comparison
+from bccore.validation.crossfit import Fitter, cross_fit
+from bccore.validation.leaderboard import pair_across
+
+MEASURES = ("auc", "brier", "net_benefit")
+
+
+@dataclass(frozen=True, eq=False)
+class AddedValue:
+    data: Dataset
+    base: tuple[Column, ...]
+    added: tuple[Column, ...]
+    test: Test | None  # None where the base determines the additions
+    complete_test: Test | None
+    complete: int  # rows
+    imputations: int
+    run: Comparison  # with the additions
+    before: Metrics  # at the threshold for net benefit
+    after: Metrics
+    changes: dict[str, Statistic]  # after minus before, for each of MEASURES
+
+    def __repr__(self) -> str:
+        return f"<Added value of {', '.join(column.name for column in self.added)}>"
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "base": [column.name for column in self.base],
+            "added": [column.name for column in self.added],
+            "test": self.test and asdict(self.test),
+            "complete_cases": self.complete_test and asdict(self.complete_test),
+            "imputations": self.imputations,
+            "model": self.run.recipe.models[0],
+            "threshold": self.after.threshold,
+            "before": {name: self.before[name].to_json() for name in MEASURES},
+            "after": {name: self.after[name].to_json() for name in MEASURES},
+            "changes": {name: change.to_json() for name, change in self.changes.items()},
+        }
+
+
+def added_value(
+    data: Dataset,
+    recipe: Recipe,
+    add: Sequence[str],
+    base: Sequence[str] = (),
+    threshold: float | None = None,
+    imputations: int | None = None,
+    fitter: Fitter | None = None,
+) -> Steps[AddedValue]:
+    """The base is by default every other predictor, and the threshold the event rate."""
+    added = find_columns(data, add, "add")
+    given = [c for c in find_columns(data, base, "base") or data.predictors if c not in added]
+    if not added or not given:
+        problem = "This needs a column to add, and at least one other to add it to."
+        raise BccoreError(problem, "", Use("add"), Use("base"))
+    if threshold is not None and not 0 < threshold < 1:
+        problem = "The threshold must lie between 0 and 1."
+        raise BccoreError(problem, "For 20%, give 0.2.", Use("threshold"))
+    variables = variables_of(data, [*given, *added])
+    imputed = yield from stage(impute(variables, data.observed, imputations, recipe.seed), 0, 0.3)
+    yield Progress(0.3, "Testing the additions")
+    owners = [each.column for each in variables for _ in each.contrasts]
+    terms = [at for at, column in enumerate(owners) if column in added]
+    fits = [fit_to(data.observed, variables, tables) for tables in (imputed, None)]
+    test, complete_test = (None if isinstance(fit, str) else fit.test(terms) for fit in fits)
+
+    name, runs = "logistic" if data.observed.time is None else "cox", []
+    for start, columns in ((0.5, given), (0.75, [*given, *added])):
+        steps = cross_fit(_only(data, columns), replace(recipe, models=(name,)), fitter)
+        runs.append((yield from stage(steps, start, start + 0.25, "Cross-validating")))
+        if runs[-1].failures:
+            raise BccoreError("The model could not be fitted.", runs[-1].failures[name])
+    pair = pair_across(runs[1], runs[0], name)
+    threshold = threshold or float(f"{pair.a.observed.event_rate:.2g}")
+    pair = Paired(pair.a.at(threshold), pair.b.at(threshold))
+    benefit = or_undefined(lambda: pair.a.sampling.wald(_benefit(pair.a) - _benefit(pair.b)))
+    changes = {"auc": pair.auc_difference, "brier": pair.brier_difference, "net_benefit": benefit}
+    result = AddedValue(
+        data=data,
+        base=tuple(given),
+        added=tuple(added),
+        test=test,
+        complete_test=complete_test,
+        complete=int(complete_rows(variables).sum()),
+        imputations=len(imputed.tables),
+        run=runs[1],
+        before=pair.b,
+        after=pair.a,
+        changes=changes,
+    )
+    yield Progress(1, "Done", result)
+
+
+def _only(data: Dataset, predictors: Sequence[Column]) -> Dataset:
+    """The same rows and outcome, and so the same folds."""
+    unused = set(data.predictors) - set(predictors)
+    columns = (replace(c, role="excluded") if c in unused else c for c in data.columns)
+    return replace(data, columns=tuple(columns))
+
+
+def _benefit(metrics: Metrics) -> Estimate:
+    flagged = metrics.confusion.positive
+    return average(net_benefit(metrics.sampling, rows, metrics.threshold) for rows in flagged)
