@@ -106,8 +106,8 @@ class GeneTest:
         for fold, stages in zip(self.design.folds, self.by_fold, strict=True):
             model, rows = stages.models[gene], fold.outer.scored
             z = stages.preparation.apply(x[rows])
-            said = model.likeliest_of(stages.state_chances(gene, x[rows]))
-            by_fold.append((model.predict(z), said, model.state_of(values[rows])))
+            state = model.likeliest_of(stages.state_chances(gene, x[rows]))
+            by_fold.append((model.predict(z), state, model.state_of(values[rows])))
         known, groups = ~np.isnan(values), self.clinical.observed.groups
         predicted, said, actual = (
             self.design.gather(list(each), self.design.scored)[:, known]
