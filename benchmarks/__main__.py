@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import commands, dashboard, peers
+from benchmarks import accuracy, commands, dashboard, peers
 
 
 def _script(name, *arguments):
@@ -20,6 +20,8 @@ def _script(name, *arguments):
 
 
 SECTIONS = {
+    "accuracy": accuracy.with_follow_up,
+    "yes-no": accuracy.yes_no,
     "pycaret": peers.against_pycaret,
     "scikit-learn": peers.against_scikit_learn,
     "shap": _script("shap_speed"),
@@ -37,6 +39,9 @@ parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
 parser.add_argument("sections", nargs="*", help=f"Default: all of {', '.join(SECTIONS)}.")
 parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="Default: fresh.")
 parser.add_argument("--pycaret", help="A Python that has PyCaret. Default: install one.")
+parser.add_argument(
+    "--survival", help="One with scikit-survival and SurvSet. Default: install one."
+)
 options = parser.parse_args()
 if unknown := set(options.sections) - set(SECTIONS):
     parser.error(f"there is no section called {unknown.pop()}")

@@ -44,6 +44,15 @@ def process(*command, cwd=None):
     return Process(elapsed, kibibytes / 2**20, done.stdout)
 
 
+def environment(folder, *packages):
+    """The Python of a new environment with these packages, for a peer that needs its own."""
+    python = folder / "bin/python"
+    if not python.exists():
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", *packages], check=True)
+    return python
+
+
 def seconds(work, repeats=1):
     """The median time of a call."""
     times = []
