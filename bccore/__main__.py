@@ -1,3 +1,3 @@
-from bccore.cli.main import main
+from bccore.cli.main import run
 
-main()
+run()

@@ -10,7 +10,8 @@ from sklearn.metrics import brier_score_loss, log_loss, roc_auc_score
 from sklearn.model_selection import RepeatedStratifiedKFold
 
 import bccore
-from bccore.cohorts.loading import load_dataset
+from bccore.cohorts.loading import build_dataset, load_table
+from bccore.data.columns import as_category
 from bccore.data.observed import Observed
 from bccore.data.roles import Roles
 from bccore.validation.final import train_model
@@ -67,8 +68,11 @@ def yes_no(folder, options):
     )
     found = []
     for name in YES_NO_FILES:
-        outcome = expected[name]["outcome"]
-        data = load_dataset(SAVED_FILES / name, Roles(outcome["column"], (str(outcome["event"]),)))
+        table, known = load_table(SAVED_FILES / name), expected[name]
+        outcome = known["outcome"]
+        outcome = outcome if isinstance(outcome, str) else table.frame.columns[outcome]
+        counts = as_category(table.frame[outcome]).value_counts()
+        data = build_dataset(table, Roles(outcome, ((counts - known["events"]).abs().idxmin(),)))
         x, labels = data.frame[[column.name for column in data.predictors]], data.observed.labels
         folds = _folds(labels)
         ours, names = _recommended(

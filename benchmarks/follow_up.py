@@ -29,7 +29,6 @@ _TIMES = np.arange(0, 11 + _STEP, _STEP)
 @dataclass(frozen=True)
 class Cohort:
     frame: pd.DataFrame
-    competing: np.ndarray
     recent: np.ndarray
     incidence: np.ndarray  # each patient's true one, at each of _TIMES
 
@@ -39,9 +38,8 @@ class Cohort:
     @property
     def data(self):
         roles = Roles("outcome", ("dead",), "years", HORIZON, "years", keep=tuple(self.frame)[:-2])
-        data = load_dataset(self.frame, roles)
-        competing = self.competing if self.competing.any() else None
-        return replace(data, observed=replace(data.observed, competing=competing))
+        others = ("other",) if (self.frame["outcome"] == "other").any() else ()
+        return load_dataset(self.frame, replace(roles, competing=others))
 
 
 def simulate(scenario, rows=3000, seed=0):
@@ -71,9 +69,9 @@ def simulate(scenario, rows=3000, seed=0):
     time = _STEP * (step + rng.random(rows))
     share = (event / (event + other))[np.arange(rows), step.clip(0, len(_TIMES) - 1)]
     seen, own = time < 11 - entry, rng.random(rows) < share
-    frame["outcome"] = np.where(seen & own, "dead", "alive")
+    frame["outcome"] = np.select([seen & own, seen], ["dead", "other"], "alive")
     frame["years"] = np.minimum(time, 11 - entry)
-    return Cohort(frame, seen & ~own, recent, np.pad(incidence, ((0, 0), (1, 0))))
+    return Cohort(frame, recent, np.pad(incidence, ((0, 0), (1, 0))))
 
 
 def artefact(cohort):

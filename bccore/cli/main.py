@@ -1,5 +1,6 @@
 """The `bccore` command. Each subcommand's module imports its libraries only when it runs."""
 
+import gc
 import importlib
 import io
 import os
@@ -44,6 +45,16 @@ def commands() -> None:
 
     A research and teaching tool, not a medical device.
     """
+
+
+def run() -> None:
+    """As a process of its own, where a short command need not keep searching for garbage."""
+    if sys.argv[1:2] != ["app"]:
+        gc.set_threshold(200_000)
+    try:
+        main()
+    finally:
+        gc.freeze()
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -16,10 +16,12 @@ class Split:
 
     train: Ints
     scored: Ints
+    spare: Ints | None = None  # neither learned from nor scored, but there to calibrate on
 
     @cached_property
     def key(self) -> bytes:
-        return hashlib.sha256(self.train.tobytes() + b"|" + self.scored.tobytes()).digest()
+        sets = self.train, self.scored, *(() if self.spare is None else [self.spare])
+        return hashlib.sha256(b"|".join(rows.tobytes() for rows in sets)).digest()
 
 
 def deal(strata: Ints, groups: Ints | None, count: int, seed: int | list[int]) -> Ints:

@@ -57,7 +57,7 @@ def logistic_likelihood(
 
         def derivatives() -> tuple[Floats, Floats]:
             risk = expit(linear)
-            return (weight * (target - risk)) @ x, (x.T * (weight * risk * (1 - risk))) @ x
+            return (weight * (target - risk)) @ x, _gram(x, weight * risk * (1 - risk))
 
         softplus = np.maximum(linear, 0) + np.log1p(np.exp(-np.abs(linear)))
         return float(weight @ (target * linear - softplus)), derivatives
@@ -101,7 +101,7 @@ def cox_likelihood(
             expected = hazard * sets.over_events(share / total)
             means = sets.over_rows(x * hazard[:, None]) / total[:, None]
             gradient = weight[events] @ x[events] - expected @ x
-            return gradient, (x.T * expected) @ x - (means.T * share) @ means
+            return gradient, _gram(x, expected) - _gram(means, share)
 
         return float(weight[events] @ linear[events] - share @ np.log(total)), derivatives
 
@@ -179,6 +179,12 @@ def maximise(
             break
         coefficients, value = trial, trial_value
     return Regression(coefficients, information, converged=False)
+
+
+def _gram(x: Floats, weights: Floats) -> Floats:
+    """x'Wx, in the symmetric form that BLAS works out in half the time."""
+    scaled = x * np.sqrt(weights.clip(0))[:, None]
+    return scaled.T @ scaled
 
 
 def _solve(information: Floats, right: Floats) -> Floats:

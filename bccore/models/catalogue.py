@@ -33,6 +33,7 @@ class Entry:
     papers_grid: Grid | None = None
     is_regression: bool = False
     gives_risks: bool = False  # its scores are meant as log-odds, and need little calibration
+    one_at_a_time: bool = False  # see `catboost_alone`
     keeps_rows: bool = False  # the fitted model holds patients' rows
     approximation: tuple[int, str] | None = None  # above this many rows, and what is done
 
@@ -158,6 +159,7 @@ CATALOGUE: dict[str, Entry] = {
         (_trees(80), _depth(4), _rate(0.1)),
         trees.fit_catboost,
         {"depth": (2, 4, 6), "learning_rate": (0.03, 0.1, 0.2)},
+        one_at_a_time=True,
     ),
     "mlp": Entry(
         "MLP",
@@ -173,6 +175,7 @@ CATALOGUE: dict[str, Entry] = {
         (_trees(30), *_NETWORK),
         networks.fit_boosted_mlp,
         _NETWORK_GRID,
+        one_at_a_time=True,
         approximation=_SAMPLED_EPOCHS,
     ),
     "average": Entry(

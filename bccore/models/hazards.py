@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import chdtrc, logit
 
-from bccore.arrays import Bools, Floats, Ints, in_blocks, sample_rows
+from bccore.arrays import Bools, Floats, Ints, in_blocks
 from bccore.data.observed import Observed
 from bccore.evaluation.regression import cox_likelihood, maximise
 from bccore.models.terms import Spline, choose_terms, with_splines
@@ -24,7 +24,6 @@ MOST_CHANGING = 6
 TESTED_COLUMNS = 200
 INDEX_PENALTY = 25.0  # all effects together may wax or wane by about a fifth
 COLUMN_PENALTY = 4.0
-MOST_ROWS = 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,9 +90,6 @@ def fit_hazards(
     z: Floats, continuous: Bools, observed: Observed, penalty: float = 0.0, splines: bool = True
 ) -> Hazards:
     """Cause-specific Cox models, whose effects change between periods as far as the data show."""
-    if len(z) > MOST_ROWS:
-        some = sample_rows(len(z), MOST_ROWS)
-        z, observed = z[some], observed.take(some)
     time, horizon = observed.time, observed.horizon
     assert time is not None and horizon is not None
     terms = choose_terms(z, continuous, observed.completed, penalty, splines)

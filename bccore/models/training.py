@@ -27,8 +27,9 @@ from bccore.preparation.schema import Schema
 from bccore.preparation.selection import Selection, select
 
 TUNING_FOLDS = 3
-DRAWN_ROWS = 25_000
-KEPT_CELLS = 4_000_000  # larger prepared matrices are made again for each fit, to bound memory
+DRAWN_ROWS = 10_000
+FEWEST_DRAWS = 4
+KEPT_CELLS = 8_000_000  # larger prepared matrices are made again for each fit, to bound memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +71,7 @@ class Tuning:
 @dataclass(frozen=True, eq=False)
 class Fit:
     scores: Floats  # of the split's scored rows, with unknown values at their means
+    spare_scores: Floats
     preparation: Preparation
     selection: Selection | None
     tuning: Tuning | None
@@ -104,7 +106,8 @@ class Trainer:
         scores = scorer.score(scored)
         if not np.isfinite(scores).all():
             raise BccoreError("Its scores were not finite.", "Try milder settings.")
-        fit = Fit(scores, *self.learned(), tuning, seconds=0)
+        own, spare = np.split(scores, [len(self.split.scored)])
+        fit = Fit(own, spare, *self.learned(), tuning, seconds=0)
         if outer:
             drawn = tuple((at, scorer.score(z).reshape(-1, len(at))) for at, z in self._drawn())
             fit = replace(fit, scorer=scorer, hazards=rows.hazards, drawn=drawn)
@@ -116,7 +119,7 @@ class Trainer:
         return self._learned
 
     def prepared(self) -> tuple[Training, Floats]:
-        """The training rows, and the prepared rows to score."""
+        """The training rows, and the prepared rows to score, followed by any spare ones."""
         if self._prepared is not None:
             return self._prepared
         x = self._x()
@@ -124,7 +127,8 @@ class Trainer:
             self._learned = self._learn(x)
         preparation = self._learned[0]
         rows = self._training(x[self.split.train], preparation)
-        prepared = rows, preparation.apply(x[self.split.scored])
+        scored, spare = self.split.scored, self.split.spare
+        prepared = rows, preparation.apply(x[scored if spare is None else np.append(scored, spare)])
         if rows.z.size <= KEPT_CELLS:
             self._prepared = prepared
         return prepared
@@ -185,12 +189,14 @@ class Trainer:
         return np.vstack([z, made]), np.append(everyone, known[parents])
 
     def _drawn(self) -> list[tuple[Ints, Floats]]:
-        """The incomplete rows to score, prepared under each draw. A long table gets fewer draws."""
+        """The incomplete rows to score, prepared under each draw. Many rows get few, or none."""
         preparation = self.learned()[0]
         if self._draws is None and preparation.imputation is not None:
             x = self._x()
             incomplete = int(preparation.imputation.incomplete(x[self.split.train]).sum())
-            count = min(max(DRAWN_ROWS // max(incomplete, 1), 2), DRAWS)
+            count = min(DRAWN_ROWS // max(incomplete, 1), DRAWS)
+            if count < FEWEST_DRAWS:
+                return []
             self._draws = [
                 (rows, preparation.apply_by_column(drawn.reshape(-1, x.shape[1])))
                 for rows, drawn in preparation.draws(x[self.split.scored], count)

@@ -6,6 +6,7 @@ from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 from cachetools import LRUCache
@@ -47,12 +48,11 @@ class Fitter:
         outer: Sequence[Split],
         inner: Sequence[Split] = (),
     ) -> Generator[tuple[str, Split, Fit | str]]:
-        """Each learner's fit on each split in turn, or the reason why it failed."""
+        """Each learner's fit on each split, or the reason why it failed."""
         trainers = {split: Trainer(encoded, split, recipe) for split in (*outer, *inner)}
         keys = {
             (name, split): (encoded.key, recipe.fit_key(name), split.key, split in outer)
-            for name in learners
-            for split in trainers
+            for name, split in _in_turn(learners, list(trainers))
         }
         with self._lock:
             known = {job: self._kept.get(key) for job, key in keys.items()}
@@ -93,23 +93,27 @@ def cross_fit(
     learners = [name for name in LEARNERS if any(name in each for each in needs.values())]
 
     comparison = Comparison(data, recipe, design)
-    splits, total = len(outer) + len(inner), (len(outer) + len(inner)) * len(learners)
+    left = dict.fromkeys(learners, len(outer) + len(inner))
+    total = sum(left.values())
     fits: dict[str, Fits] = {name: {} for name in learners}
     failed: dict[str, str] = {}
-    doing = [f"Fitting: {CATALOGUE[name].title}" for name in learners]
-    yield Progress(0, doing[0], comparison)
+
+    def progress(done: int) -> Progress[Comparison]:
+        fitting = next((name for name in learners if left[name]), learners[-1])
+        return Progress(done / total, f"Fitting: {CATALOGUE[fitting].title}", comparison)
+
+    yield progress(0)
     with closing((fitter or Fitter()).fit(encoded, recipe, learners, outer, inner)) as stream:
         for done, (learner, split, fit) in enumerate(stream, 1):
             if isinstance(fit, Fit):
                 fits[learner][split] = fit
             else:
                 failed.setdefault(learner, fit)
-            if done % splits == 0:
-                finished = learners[: done // splits]
-                for name, members in needs.items():
-                    if learner in members and set(members) <= set(finished):
-                        comparison = _with_model(comparison, name, fits, failed)
-            yield Progress(done / total, doing[min(done, total - 1) // splits], comparison)
+            left[learner] -= 1
+            for name, members in needs.items():
+                if learner in members and not any(left[member] for member in members):
+                    comparison = _with_model(comparison, name, fits, failed)
+            yield progress(done)
 
 
 def compare(
@@ -165,6 +169,17 @@ def plan_folds(data: Dataset, recipe: Recipe) -> tuple[folds.Fold, ...]:
     return folds.cross_validation(data.observed, recipe.folds, recipe.repeats or 1, recipe.seed)
 
 
+def _in_turn(learners: Sequence[str], splits: Sequence[Split]) -> list[tuple[str, Split]]:
+    """Model by model, but with the fits that would queue for one another spread among the rest."""
+    first, *rest = learners
+    places = {(first, split): -1.0 for split in splits}
+    for queueing in (False, True):
+        names = [name for name in rest if CATALOGUE[name].one_at_a_time == queueing]
+        fits = list(product(names, splits))
+        places |= {fit: at / len(fits) for at, fit in enumerate(fits)}
+    return sorted(places, key=places.__getitem__)
+
+
 def _with_model(
     comparison: Comparison, name: str, fits: dict[str, Fits], failed: dict[str, str]
 ) -> Comparison:
@@ -179,7 +194,10 @@ def _with_model(
     members = [fits[learner] for learner in learners]
     risks, inner_risks = [], []
     for fold, training in zip(design.folds, design.training, strict=True):
-        inner = held_out_scores(members, fold.inner, len(comparison.data))[fold.outer.train]
+        if fold.inner:
+            inner = held_out_scores(members, fold.inner, len(comparison.data))[fold.calibrating]
+        else:
+            inner = np.column_stack([member[fold.outer].spare_scores for member in members])
         calibration = calibrate(name, recipe, inner, training)
         inner_risks.append(calibration.risk(inner))
         risks.append(_risks(calibration, [member[fold.outer] for member in members]))
@@ -228,4 +246,4 @@ def _size(fit: Fit) -> int:
     selection = 16 * len(fit.selection.columns) if fit.selection else 0
     scorer = 0 if fit.scorer is None else 1_000_000
     drawn = sum(scores.nbytes for _, scores in fit.drawn)
-    return fit.scores.nbytes + drawn + selection + scorer + 10_000
+    return fit.scores.nbytes + fit.spare_scores.nbytes + drawn + selection + scorer + 10_000

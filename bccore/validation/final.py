@@ -22,6 +22,7 @@ from bccore.models.uncertainty import fit_uncertainty
 from bccore.validation.comparison import Comparison
 from bccore.validation.crossfit import Fits, Fitter, calibrate, held_out_scores
 from bccore.validation.fields import fit_fields
+from bccore.validation.folds import cross_validation, enough_of, is_long
 
 LEAST_FOLDS = 5
 
@@ -34,7 +35,7 @@ def train_model(comparison: Comparison, name: str, fitter: Fitter | None = None)
     data, recipe = comparison.data, comparison.recipe
     encoded, pipeline, rows = fit_pipeline(EncodedData.of(data), recipe, name, fitter or Fitter())
     x, schema, observed = encoded.x, encoded.schema, data.observed
-    labels = rows.hazards.complete(rows.real_z, observed) if rows.hazards else observed.labels
+    labels = rows.hazards.complete(rows.real_z, rows.observed) if rows.hazards else observed.labels
     steps, fields, rate = data.shaping.steps if data.shaping else NO_STEPS, None, labels.mean()
     if data.shaping and (steps.where or steps.made.keys() & set(schema.names)):
         fields, background = fit_fields(data.shaping, schema, x, pipeline.risk, rate, recipe.seed)
@@ -72,8 +73,11 @@ def fit_pipeline(
 ) -> tuple[EncodedData, Pipeline, Training]:
     """On all rows. With it come the columns that it kept, and the rows as it learned from them."""
     everyone = np.arange(len(encoded.x))
-    splits = plain_splits(encoded.observed, everyone, max(recipe.folds, LEAST_FOLDS), recipe.seed)
-    whole = Split(everyone, everyone[:0])
+    count, observed = max(recipe.folds, LEAST_FOLDS), encoded.observed
+    splits = plain_splits(observed, everyone, count, recipe.seed)
+    if is_long(observed):
+        splits = tuple(fold.outer for fold in cross_validation(observed, count, 1, recipe.seed))
+    whole = Split(enough_of(observed, everyone, recipe.seed), everyone[:0])
 
     # Calibration learns from fits that did not see the rows they score, selection included.
     scores = held_out_scores(_fit(fitter, encoded, recipe, name, splits), splits, len(everyone))

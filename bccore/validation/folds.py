@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from bccore.arrays import Bools, Ints
+from bccore.arrays import Bools, Ints, sample_rows
 from bccore.data.observed import Observed
 from bccore.data.splits import Split, plain_splits, stratified
 from bccore.errors import BccoreError
@@ -15,6 +15,10 @@ SHARED_FOLDS = range(4, 11)  # with fewer, inner fits would be too small; with m
 INNER_FOLDS = 4
 MOST_SPLIT_VALUES = 100
 LEAST_ROWS_OF_A_CLASS = 2
+# A table is long from this many rows, with this many of the rarer outcome.
+LONG_ROWS, LONG_EVENTS = 20_000, 1_000
+# No fit takes more rows than it needs to have both of these.
+ENOUGH_ROWS, ENOUGH_EVENTS = 100_000, 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +28,12 @@ class Fold:
     repeat: int
     name: str
     outer: Split
-    inner: tuple[Split, ...]
+    inner: tuple[Split, ...]  # none where the outer split has spare rows
+
+    @property
+    def calibrating(self) -> Ints:
+        """The rows whose held-out scores give this fold's calibration and threshold."""
+        return self.outer.train if self.outer.spare is None else self.outer.spare
 
 
 def cross_validation(observed: Observed, count: int, repeats: int, seed: int) -> tuple[Fold, ...]:
@@ -32,8 +41,19 @@ def cross_validation(observed: Observed, count: int, repeats: int, seed: int) ->
     for repeat in range(repeats):
         fold = stratified(observed, count, [seed, repeat])
         names = [str(index + 1) for index in range(fold.max() + 1)]
-        folds += _folds(observed, fold, names, repeat, seed)
+        plan = _ring if is_long(observed) and count in SHARED_FOLDS else _folds
+        folds += plan(observed, fold, names, repeat, seed)
     return tuple(folds)
+
+
+def is_long(observed: Observed) -> bool:
+    return len(observed) > LONG_ROWS and observed.smaller_class >= LONG_EVENTS
+
+
+def enough_of(observed: Observed, rows: Ints, seed: int) -> Ints:
+    """All of these rows, or a random sample where a fit would gain nothing from more."""
+    wanted = ENOUGH_EVENTS * len(rows) / max(observed.take(rows).smaller_class, 1)
+    return rows[sample_rows(len(rows), round(max(ENOUGH_ROWS, wanted)), seed)]
 
 
 def hold_out(observed: Observed, share: float, seed: int) -> tuple[Fold, ...]:
@@ -82,6 +102,21 @@ def _folds(
                 "Use ordinary cross-validation, an earlier horizon, or a table with more events.",
             )
         folds.append(Fold(repeat, name, outer, inner))
+    return tuple(folds)
+
+
+def _ring(
+    observed: Observed, fold: Ints, names: list[str], repeat: int, seed: int
+) -> tuple[Fold, ...]:
+    """For a long table, one fit a fold. It leaves out the next fold too, to be calibrated on."""
+    folds = []
+    for index, name in enumerate(names):
+        own, following = fold == index, fold == (index + 1) % len(names)
+        train, spare = (
+            enough_of(observed, np.flatnonzero(rows), seed)
+            for rows in (~(own | following), following)
+        )
+        folds.append(Fold(repeat, name, Split(train, np.flatnonzero(own), spare), ()))
     return tuple(folds)
 
 

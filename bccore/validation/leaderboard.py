@@ -69,8 +69,15 @@ def failures(comparison: Comparison) -> list[str]:
 
 
 def approximations(comparison: Comparison) -> list[str]:
-    results = comparison.results.values()
-    return [f"{r.title} is approximated at this size: {r.note}." for r in results if r.note]
+    results, first = comparison.results.values(), comparison.design.folds[0].outer
+    each = [f"{r.title} is approximated at this size: {r.note}." for r in results if r.note]
+    if first.spare is None:
+        return each
+    shared = (
+        f"In a table this long, each fit learns from about {len(first.train):,} rows and is "
+        f"calibrated on {len(first.spare):,} others."
+    )
+    return [shared, *each]
 
 
 def extrapolation(comparison: Comparison) -> list[str]:

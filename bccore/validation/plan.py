@@ -21,7 +21,7 @@ class FoldPlan:
     folds: tuple[Fold, ...]
     all_observed: Observed
     judged: Judged  # of all rows
-    training: tuple[Judged, ...]  # of each fold's training rows, from those rows alone
+    training: tuple[Judged, ...]  # of each fold's calibrating rows, from those rows alone
     pooled: bool = False  # patients are ranked across folds, as when each is a hospital
 
     @classmethod
@@ -39,7 +39,7 @@ class FoldPlan:
             judged(
                 x[rows] if observed.time is not None else x[:0], categorical, observed.take(rows)
             )
-            for rows in (fold.outer.train for fold in folds)
+            for rows in (fold.calibrating for fold in folds)
         )
         return cls(folds, observed, some, tuple(training), pooled)
 
@@ -78,9 +78,9 @@ class FoldPlan:
         return values[:, self.rows if rows is None else rows]
 
     def refitted(self, first: Floats, inner_risks: Sequence[Floats]) -> Refitted | None:
-        """Each row's risk from an inner fit of the next fold. A single split has no such fit."""
+        """Each row's risk from an inner fit of the next fold, where there is such a fit."""
         folds = [fold for fold in self.folds if fold.repeat == 0]
-        if len(folds) == 1:
+        if len(folds) == 1 or not folds[0].inner:
             return None
         again = first.copy()
         for before, fold, inner in zip([folds[-1], *folds], folds, inner_risks, strict=False):

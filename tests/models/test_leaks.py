@@ -8,7 +8,9 @@ import pytest
 
 from bccore.models.catalogue import CATALOGUE
 from bccore.models.recipe import Recipe
+from bccore.validation import folds
 from bccore.validation.crossfit import compare
+from bccore.validation.final import train_model
 from tests.tables import dataset, patients, quick
 
 RECIPES = {
@@ -99,3 +101,45 @@ def test_selection_and_tuning_find_nothing_in_noise():
         recipe = quick(models=("logistic",), select="anova", tune=True, seed=seed)
         aucs.append(compare(dataset(frame), recipe).results["logistic"].metrics()["auc"].estimate)
     assert 0.4 < np.mean(aucs) < 0.6
+
+
+@pytest.fixture
+def long_tables(monkeypatch):
+    for name, value in (
+        ("LONG_ROWS", 500),
+        ("LONG_EVENTS", 50),
+        ("ENOUGH_ROWS", 400),
+        ("ENOUGH_EVENTS", 50),
+    ):
+        monkeypatch.setattr(folds, name, value)
+
+
+def test_a_long_table_is_fitted_calibrated_and_scored_on_different_patients(long_tables):
+    frame = patients(1000).assign(patient=np.arange(1000) // 2)
+    data = dataset(frame, timed=True, patient_id="patient")
+    comparison = compare(data, quick(models=("cox", "average")))
+    for fold in comparison.design.folds:
+        sets = [
+            set(data.frame.patient[rows])
+            for rows in (fold.outer.train, fold.calibrating, fold.outer.scored)
+        ]
+        assert len(set.union(*sets)) == sum(map(len, sets))
+        assert not fold.inner and len(fold.outer.train) == 400
+    metrics = comparison.results["average"].metrics()
+    assert metrics["auc"].lower > 0.55 and 0.9 < metrics["oe_ratio"].estimate < 1.1
+    model = train_model(comparison, "average")
+    risks = model.pipeline.risk(model.schema.encode(data.frame))
+    assert risks.mean() == pytest.approx(data.observed.event_rate, abs=0.05)
+
+
+def test_nor_do_a_long_tables_own_outcomes_change_its_risks(long_tables, monkeypatch):
+    data, recipe = dataset(patients(1000), timed=True), quick(models=("average", "stacking"))
+    before = compare(data, recipe)
+    # Folds are dealt by outcome, so the second run is given those of the first.
+    monkeypatch.setattr(folds, "cross_validation", lambda *_: before.design.folds)
+    held = np.isin(np.arange(1000), before.design.folds[0].outer.scored)
+    for name, after in compare(with_other_outcomes(data, held), recipe).results.items():
+        result = before.results[name]
+        assert np.array_equal(result.held_out[:, held], after.held_out[:, held])
+        assert np.array_equal(result.thresholds(rows=held), after.thresholds(rows=held))
+        assert not np.allclose(result.held_out[:, ~held], after.held_out[:, ~held])

@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeRegressor
 
@@ -80,7 +81,20 @@ def test_gentle_adaboost_is_friedmans_algorithm(monkeypatch):
     for _ in range(4):
         stump = DecisionTreeRegressor(max_depth=1).fit(rows.z, signs, np.exp(-signs * expected))
         expected += stump.predict(rows.z)
-    assert trees.fit_adaboost(rows, 4, 1, 1.0).score(rows.z) == pytest.approx(expected, abs=1e-4)
+    assert trees.fit_adaboost(rows, 4, 1, 1.0).score(rows.z) == pytest.approx(
+        2 * expected, abs=1e-3
+    )
+
+
+def test_the_mlp_is_as_good_as_scikit_learns():
+    rows, new = training(1000), training(3000, seed=1)
+    reference = MLPClassifier(
+        (16,), alpha=1.25, batch_size=250, learning_rate_init=0.02, random_state=0
+    )
+    for _ in range(15):
+        reference.partial_fit(rows.z, rows.labels, classes=[0, 1])
+    ours = expit(networks.fit_mlp(rows, 16, 5.0, 15).score(new.z))
+    assert log_loss(new.labels, ours) < log_loss(new.labels, reference.predict_proba(new.z)) + 0.01
 
 
 def test_the_mlp_never_sees_catboosts_memory_of_the_labels(monkeypatch):

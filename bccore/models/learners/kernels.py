@@ -6,6 +6,7 @@ import numpy as np
 
 from bccore.arrays import Floats, as_classes, in_blocks, sample_rows, squared_distances
 from bccore.compute.libraries import library
+from bccore.evaluation.regression import Derivatives, maximise
 from bccore.models.learners.base import Training, soft_logit
 
 EXACT_SVM_ROWS = 1_500
@@ -50,23 +51,32 @@ class Neighbours:
 
 def fit_svm(rows: Training, cost: float, gamma: float) -> Kernel:
     """A radial SVM with balanced classes; on long tables, its Nyström approximation."""
-    svm = library("sklearn.svm")
     gamma = gamma or 0.12 / max(float(rows.z.var(axis=0).sum()), 1e-9)
-    rate = rows.event_rate
-    used, labels, weights = as_classes(rows.labels)
-    weights *= np.where(labels, 0.5 / rate, 0.5 / (1 - rate))
+    balance = 0.5 / np.array([1 - rows.event_rate, rows.event_rate])
     if rows.cohort_rows <= EXACT_SVM_ROWS:
-        fit = svm.SVC(C=cost, gamma=gamma).fit(rows.z[used], labels, weights)
+        used, labels, weights = as_classes(rows.labels)
+        svm = library("sklearn.svm").SVC(C=cost, gamma=gamma)
+        fit = svm.fit(rows.z[used], labels, weights * balance[labels * 1])
         return Kernel(fit.support_vectors_, fit.dual_coef_[0], gamma, float(fit.intercept_[0]))
 
     landmarks = rows.z[sample_rows(len(rows.z), SVM_LANDMARKS, rows.seed)]
-    values, vectors = np.linalg.eigh(_radial(landmarks, landmarks, gamma))
-    whiten = vectors[:, values > 1e-8] / np.sqrt(values[values > 1e-8])
-    some = sample_rows(len(used), SVM_ROWS, rows.seed)
-    fit = svm.LinearSVC(C=cost, dual=False, tol=1e-2).fit(
-        _radial(rows.z[used[some]], landmarks, gamma) @ whiten, labels[some], weights[some]
-    )
-    return Kernel(landmarks, whiten @ fit.coef_[0], gamma, float(fit.intercept_[0]))
+    some = sample_rows(len(rows.z), SVM_ROWS, rows.seed)
+    x = np.column_stack([_radial(rows.z[some], landmarks, gamma), np.ones(len(some))])
+    against, toward = cost * balance[:, None] * np.stack([1 - rows.labels[some], rows.labels[some]])
+
+    def squared_hinge(coefficients: Floats) -> tuple[float, Derivatives]:
+        decision = x @ coefficients
+        short, over = np.maximum(1 - decision, 0), np.maximum(1 + decision, 0)
+
+        def derivatives() -> tuple[Floats, Floats]:
+            weighted = x * np.sqrt(2 * (toward * (short > 0) + against * (over > 0)))[:, None]
+            return 2 * (toward * short - against * over) @ x, weighted.T @ weighted
+
+        return -float(toward @ short**2 + against @ over**2), derivatives
+
+    norm = np.pad(_radial(landmarks, landmarks, gamma), (0, 1)) + 1e-7 * np.eye(x.shape[1])
+    fitted = maximise(squared_hinge, x, norm, tolerance=1e-2).coefficients
+    return Kernel(landmarks, fitted[:-1], gamma, float(fitted[-1]))
 
 
 def fit_knn(rows: Training, neighbours: int) -> Neighbours:

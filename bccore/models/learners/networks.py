@@ -4,15 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import expit
 
-from bccore.arrays import Floats, as_classes, in_blocks, sample_rows
-from bccore.compute.libraries import library
+from bccore.arrays import Floats, in_blocks
 from bccore.data.splits import deal
 from bccore.models.learners.base import Training
 from bccore.models.learners.trees import SymmetricTrees, fit_catboost
 
 EPOCH_ROWS = 50_000  # on longer tables each epoch sees a fresh sample
 REPRESENTATION_FOLDS = 2
+LEARNING_RATE = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,22 +45,43 @@ class BoostedNetwork:
 
 
 def mlp_epochs(rows: Training, units: int, penalty: float, epochs: int) -> Iterator[Network]:
-    """The network after each pass over the training rows."""
-    every, labels, weights = as_classes(rows.labels)
-    seen = min(len(every), EPOCH_ROWS)
+    """The network after each pass over the training rows, by Adam (Kingma and Ba 2015).
+
+    scikit-learn's takes no fractional label, and spends most of its time on checks at this size.
+    """
+    rng, width = np.random.default_rng(rows.seed), rows.z.shape[1] + 1
+    seen = min(len(rows.z), EPOCH_ROWS)
     batch = min(max(16, -(-seen // 4)), 1024, seen)
-    mlp = library("sklearn.neural_network").MLPClassifier(
-        hidden_layer_sizes=(units,),
-        alpha=penalty * batch / seen,  # scikit-learn applies it once for each batch
-        batch_size=batch,
-        learning_rate_init=0.02,
-        random_state=np.random.RandomState(rows.seed),
-    )
-    for epoch in range(epochs):
-        used = sample_rows(len(every), EPOCH_ROWS, rows.seed + epoch)
-        mlp.partial_fit(rows.z[every[used]], labels[used], weights[used], classes=[False, True])
-        (hidden, output), (hidden_bias, output_bias) = mlp.coefs_, mlp.intercepts_
-        yield Network(hidden.copy(), hidden_bias.copy(), output[:, 0].copy(), float(output_bias[0]))
+    inputs = np.ones((len(rows.z), width), dtype=np.float32)
+    inputs[:, :-1], labels = rows.z, rows.labels.astype(np.float32)
+
+    # Both layers are views of one vector, with the biases last in each, so that one step moves all.
+    def layers(vector: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return vector[: width * units].reshape(width, units), vector[width * units :]
+
+    weights, gradient, decay, mean, square = np.zeros((5, (width + 1) * units + 1), np.float32)
+    (hidden, output), (by_hidden, by_output) = layers(weights), layers(gradient)
+    for layer, shrunk, ends in zip(layers(weights), layers(decay), (width, 1), strict=True):
+        layer[:] = rng.uniform(-1, 1, layer.shape) * np.sqrt(6 / (ends + units))  # Glorot's
+        shrunk[:-1] = penalty / seen
+
+    step = 0
+    for _ in range(epochs):
+        order = rng.choice(len(inputs), seen, replace=False)
+        for some in (order[at : at + batch] for at in range(0, seen, batch)):
+            x = inputs[some]
+            active = np.maximum(x @ hidden, 0)
+            error = (expit(active @ output[:-1] + output[-1]) - labels[some]) / len(some)
+            by_output[:-1], by_output[-1] = error @ active, error.sum()
+            by_hidden[:] = x.T @ ((active > 0) * output[:-1] * error[:, None])
+            gradient += decay * weights
+            mean += 0.1 * (gradient - mean)
+            square += 0.001 * (gradient * gradient - square)
+            step += 1
+            rate = LEARNING_RATE * (1 - 0.999**step) ** 0.5 / (1 - 0.9**step)
+            weights -= rate * mean / (np.sqrt(square) + 1e-8)
+        first, second = layers(weights.astype(float))
+        yield Network(first[:-1], first[-1], second[:-1], float(second[-1]))
 
 
 def boosted_mlp_epochs(

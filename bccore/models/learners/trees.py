@@ -3,8 +3,7 @@
 It runs outside Python's global lock, and gives all three one stored format.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -80,25 +79,23 @@ def fit_xgboost(rows: Training, trees: int, depth: int, learning_rate: float) ->
 def fit_adaboost(rows: Training, trees: int, depth: int, learning_rate: float) -> Trees:
     """Gentle AdaBoost (Friedman, Hastie and Tibshirani 2000).
 
-    A Newton step on the exponential loss is their weighted least-squares tree.
+    A Newton step on the exponential loss is their weighted least-squares tree. With these labels
+    and weights, XGBoost's own Tweedie loss of power 1.5 is that loss, in twice their score.
     """
-
-    def exponential_loss(scores: Floats, _: object) -> tuple[Floats, Floats]:
-        top = np.abs(scores).max()
-        missed = rows.labels * np.exp(-scores - top, dtype=float)
-        alarmed = (1 - rows.labels) * np.exp(scores - top, dtype=float)
-        mean = (missed + alarmed).mean()
-        return (alarmed - missed) / mean, (alarmed + missed) / mean
-
+    weights = (1 - rows.labels).clip(1e-6)
     parameters = {
+        "objective": "reg:tweedie",
+        "tweedie_variance_power": 1.5,
         "max_depth": depth,
         "eta": learning_rate,
         "lambda": 0,
-        "min_child_weight": min(5, len(rows.z) / 20),
+        "min_child_weight": min(1, len(rows.z) / 100),
         "subsample": BOOSTED_SHARE,
-        "base_score": 0,
+        "base_score": 1,
     }
-    return Trees(_grow(rows, parameters, trees, exponential_loss), votes=False)
+    return Trees(
+        _grow(replace(rows, labels=rows.labels / weights), parameters, trees, weights), votes=False
+    )
 
 
 def fit_catboost(rows: Training, trees: int, depth: int, learning_rate: float) -> SymmetricTrees:
@@ -130,12 +127,15 @@ def fit_catboost(rows: Training, trees: int, depth: int, learning_rate: float) -
 
 
 def _grow(
-    rows: Training, parameters: dict[str, Any], rounds: int, loss: Callable[..., Any] | None = None
+    rows: Training, parameters: dict[str, Any], rounds: int, weights: Floats | None = None
 ) -> Any:
     xgboost = library("xgboost")
-    matrix = xgboost.DMatrix(rows.z, rows.labels, nthread=1)
+    matrix = xgboost.DMatrix(rows.z, rows.labels, weight=weights, nthread=1)
     fixed = {"tree_method": "hist", "max_bin": BINS, "nthread": 1, "seed": rows.seed}
     booster = xgboost.Booster(parameters | fixed, [matrix])
+    # Every round would check the columns' names again, which takes as long as a small tree.
+    booster._assign_dmatrix_features = lambda _: None
     for index in range(rounds):
-        booster.update(matrix, index, loss)
+        booster.update(matrix, index)
+    del booster._assign_dmatrix_features
     return booster.reset()  # lets go of the training rows
