@@ -15,14 +15,18 @@ from threadpoolctl import threadpool_limits
 
 from bccore.arrays import Floats
 from bccore.compute.workers import Threads
+from bccore.data.columns import Column
 from bccore.data.observed import Observed
 from bccore.data.splits import Split
+from bccore.evaluation.censoring import judged
 from bccore.evaluation.metrics import Metrics, measure
 from bccore.evaluation.paired import Paired, compare_risks
 from bccore.evaluation.regression import fit_logistic
 from bccore.evaluation.statistic import Statistic
 from bccore.evaluation.thresholds import ThresholdRule
 from bccore.models.recipe import Recipe
+from bccore.models.training import EncodedData
+from bccore.preparation.schema import Schema
 from bccore.validation.comparison import Result
 from bccore.validation.crossfit import Fitter, compare
 from bccore.validation.final import train_model
@@ -48,6 +52,8 @@ class Scenario:
     censored: bool = False
     rows_each: int = 1
     repeats: int = 1
+    competing: bool = False
+    unequal: bool = False  # patients with a high first predictor are lost five times as fast
 
 
 TESTED = (
@@ -55,6 +61,8 @@ TESTED = (
     Scenario("500, censored", 500, censored=True),
     Scenario("2,000, censored", 2000, censored=True),
     Scenario("500 × 3 rows, censored", 500, censored=True, rows_each=3),
+    Scenario("500, competing", 500, censored=True, competing=True),
+    Scenario("2,000, competing, unequal", 2000, censored=True, competing=True, unequal=True),
 )
 CROSS_VALIDATED = (
     Scenario("150, 5 repeats", 150, repeats=5),
@@ -72,17 +80,21 @@ TRAINED = (
     ("xgboost", "linear", Scenario("300", 300), 10),
     ("xgboost", "bent", Scenario("800", 800), 10),
     ("random-forest", "linear", Scenario("500", 500), 10),
+    ("average", "bent", Scenario("500, censored", 500, censored=True), 10),
 )
 
 
 def draw(rng: np.random.Generator, scenario: Scenario) -> tuple[Floats, Observed]:
     x = rng.normal(size=(scenario.patients, len(EFFECTS)))
     onset = rng.exponential(HORIZON / -np.log1p(-expit(INTERCEPT + x @ EFFECTS)))
+    other = rng.exponential(15 * np.exp(-0.6 * x[:, 1])) if scenario.competing else np.inf
     if scenario.censored:
-        lost = rng.exponential(8.0, len(x))  # about 40% are lost before the event and the horizon
-        observed = Observed(onset <= lost, np.minimum(onset, lost), HORIZON, np.arange(len(x)))
+        # About 40% are lost before the event and the horizon.
+        lost = rng.exponential(np.where(x[:, 0] > 0, 4, 20) if scenario.unequal else 8.0, len(x))
+        time = np.minimum(np.minimum(onset, other), lost)
+        observed = Observed(onset == time, time, HORIZON, np.arange(len(x)), other == time)
     else:
-        observed = Observed(onset <= HORIZON)
+        observed = Observed(onset <= np.minimum(other, HORIZON))
     rows = np.repeat(np.arange(len(x)), scenario.rows_each)
     x = x[rows]
     x[:, -1] = rng.normal(size=len(x))  # so that a patient's rows get different risks
@@ -96,7 +108,8 @@ def two_models(x: Floats) -> tuple[Floats, Floats]:
 
 
 def statistics(x: Floats, observed: Observed) -> dict[str, Statistic]:
-    paired = compare_risks(observed, *two_models(x), THRESHOLD, THRESHOLD)
+    some = judged(x, np.zeros(x.shape[1], dtype=bool), observed)
+    paired = compare_risks(some.observed, *two_models(x[some.rows]), THRESHOLD, THRESHOLD)
     return {name: paired.a[name] for name in NAMES} | {"auc_difference": paired.auc_difference}
 
 
@@ -126,9 +139,14 @@ def cross_validate(design: FoldPlan, x: Floats) -> Metrics:
         for split in fold.inner if fold.repeat == 0 else ():  # intervals use no later inner fit
             risk[split.scored] = held_out(split)
         inner_risks.append(risk[fold.outer.train])
-    risks = design.gather([held_out(fold.outer) for fold in design.folds])
+    risks = design.gather([held_out(fold.outer) for fold in design.folds], design.scored)
     rule = ThresholdRule("fixed", THRESHOLD)
     return Result("logistic", design, risks, tuple(inner_risks), rule, (), 0.0, "").metrics()
+
+
+def as_if_fixed(metrics: Metrics) -> Metrics:
+    """Without the variance from training."""
+    return measure(metrics.observed, metrics.risks, metrics.thresholds, folds=metrics.folds)
 
 
 def true_auc(coefficients: Floats) -> float:
@@ -143,13 +161,18 @@ def true_auc(coefficients: Floats) -> float:
 
 
 def on_test_data(replicates: int) -> Iterator[list[str]]:
-    everyone = statistics(*draw(np.random.default_rng(0), Scenario("", 4_000_000)))
-    hits = {name: [0] * len(TESTED) for name in everyone}
+    truths = [
+        statistics(*draw(np.random.default_rng(0), Scenario("", 2_000_000, competing=competing)))
+        for competing in (False, True)
+    ]
+    hits = {name: [0] * len(TESTED) for name in truths[0]}
     for position, scenario in enumerate(TESTED):
         rng = np.random.default_rng([1, position])
         for _ in range(replicates):
             for name, statistic in statistics(*draw(rng, scenario)).items():
-                hits[name][position] += holds(statistic, everyone[name].estimate or 0)
+                hits[name][position] += holds(
+                    statistic, truths[scenario.competing][name].estimate or 0
+                )
     yield ["Patients", *(scenario.title for scenario in TESTED)]
     for name, counts in hits.items():
         yield [name, *(f"{100 * count / replicates:.1f}" for count in counts)]
@@ -166,14 +189,18 @@ def differences(replicates: int) -> Iterator[list[str]]:
         rng, results = np.random.default_rng([2, position]), []
         for seed in range(replicates):
             x, observed = draw(rng, scenario)
-            design = FoldPlan(cross_validation(observed, 5, scenario.repeats, seed), observed)
+            schema = Schema(
+                tuple(Column(str(at), "number") for at in range(x.shape[1])), ((),) * x.shape[1]
+            )
+            folds = cross_validation(observed, 5, scenario.repeats, seed)
+            design = FoldPlan.of(folds, EncodedData("", schema, x, observed))
             tables = [x, x * (np.arange(x.shape[1]) != 2), x * (EFFECTS != 0)]
             full, *rivals = (cross_validate(design, table) for table in tables)
             truth, *theirs = (true_auc(fit(table, observed)) for table in tables)
             between = [
                 holds(pair.auc_difference, truth - other)
                 for rival, other in zip(rivals, theirs, strict=True)
-                for pair in (Paired(full, rival), compare_risks(observed, full.risks, rival.risks))
+                for pair in (Paired(full, rival), Paired(as_if_fixed(full), as_if_fixed(rival)))
             ]
             results.append(between)
         each = [f"{100 * share:.1f}" for share in np.mean(results, axis=0)]
@@ -198,7 +225,7 @@ def trained(replicates: int) -> Iterator[list[str]]:
             model, own = train_model(comparison, name, fitter), comparison.results[name].metrics()
             x = model.schema.encode(frame)
             truth = measure(new.observed, model.pipeline.risk(x), model.threshold)
-            fixed = measure(own.observed, own.risks, own.thresholds)
+            fixed = as_if_fixed(own)
             auc, narrow = own["auc"], fixed["auc"]
             lower, upper = model.interval(x[:500])
             found.append(
@@ -209,7 +236,7 @@ def trained(replicates: int) -> Iterator[list[str]]:
                 ]
             )
             for metric in names:
-                if (value := truth[metric].estimate) is not None:
+                if metric in truth.names and (value := truth[metric].estimate) is not None:
                     hits[metric].append([holds(each[metric], value) for each in (own, fixed)])
         wider, error, patient = np.mean(found, axis=0)
         shares = (

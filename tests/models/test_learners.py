@@ -111,7 +111,7 @@ def test_odds_ratios_are_in_the_users_units():
         models=("logistic",), transform="none", settings=(("logistic", "penalty", 1e-4),)
     )
     found = effects(compare(dataset(frame), recipe), "logistic")
-    usual = frame.stage.mode()[0]
+    usual = "I"
     design = pd.get_dummies(frame.stage).drop(columns=usual).assign(age=frame.age / 10, one=1)
     x = design.to_numpy(float)
     fit = LogisticRegression(C=1e9, tol=1e-10, fit_intercept=False, max_iter=5000)
