@@ -176,7 +176,7 @@ def _walk(page, table, bare):
 
     yield "open Patient", click("link", "Patient")
     timed(page, page.get_by_role("button", name="Fill in an example").click)
-    field = page.get_by_role("spinbutton").first
+    field = page.get_by_role("textbox").first
     value = float(field.input_value())
 
     def change_field():

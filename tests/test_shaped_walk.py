@@ -47,17 +47,17 @@ def test_node_positive_patients_with_their_index_are_trained_validated_saved_and
     page.locator("input[type=file]").set_input_files(saved)
     expect(main).to_contain_text("Close this model")
 
-    form = page.locator(".st-key-patient-form")
+    form = page.locator(".patient-form")
     expect(form).not_to_contain_text("Nottingham")
-    choose(page, "Tumour size", "20-50")
+    form.get_by_label("Tumour size").select_option("20-50")
     for label, value in {"Age": "55", "Grade": "3", "Positive nodes": "5"}.items():
-        form.get_by_role("spinbutton", name=label).first.fill(value)
+        form.get_by_role("textbox", name=label).first.fill(value)
         page.keyboard.press("Enter")
         settle(page)
     known = {"age": 55, "size": 30, "grade": 3, "nodes": 5}
     patient = pd.DataFrame([dict.fromkeys(["meno", "pgr", "er", "hormon"]) | known])
     risk = bccore.predict(bccore.load(saved), patient).risk[0]
     expect(page.locator(".risk-card .risk")).to_contain_text(percent(risk))
-    form.get_by_role("spinbutton", name="Positive nodes").fill("0")
+    form.get_by_role("textbox", name="Positive nodes").fill("0")
     page.keyboard.press("Enter")
     expect(main).to_contain_text("outside the group")

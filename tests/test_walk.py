@@ -24,7 +24,7 @@ def recommended_auc(page):
     return float(re.search(r"\d\.\d{3}", sentence.inner_text())[0])
 
 
-def walk_to_a_risk(page):
+def walk_to_a_risk(page, prevalence=""):
     visit(page, "Transform")
     main(page).get_by_role("radio", name="Box–Cox").click()
     expect(main(page)).to_contain_text("goes from")
@@ -37,6 +37,10 @@ def walk_to_a_risk(page):
     expect(main(page).locator(".js-plotly-plot").first).to_be_visible()
     visit(page, "Patient")
     press(page, "Fill in an example")
+    if prevalence:
+        expect(main(page)).to_contain_text("No risk can be given without the prevalence")
+        page.get_by_label("Prevalence").fill(prevalence)
+        press(page, "Adjust the risks")
     expect(page.locator(".risk-card .risk")).to_contain_text("%")
     expect(main(page).locator(".js-plotly-plot").first).to_be_visible()
 
@@ -70,7 +74,7 @@ def test_an_uploaded_coimbra(page, cohort_files):
     page.locator("input[type=file]").first.set_input_files(cohort_files / "coimbra.csv")
     page.get_by_role("button", name="Compare models").click()
     assert 0.72 <= recommended_auc(page) <= 0.90
-    walk_to_a_risk(page)
+    walk_to_a_risk(page, prevalence="1")
 
 
 @pytest.fixture

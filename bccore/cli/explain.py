@@ -42,7 +42,7 @@ def command(model_file: Path, patient_file: Path, as_json: bool, options: dict[s
     explained = _explained(scored, tolerance, options.get("jobs"))
 
     if as_json:
-        base = float(model.pipeline.risk(model.background).mean())
+        base = float(scored.model.pipeline.risk(scored.model.background).mean())
         entries = [_entry(found, flag) for found, flag in zip(explained, flags, strict=True)]
         output.print_json({"outcome": model.outcome.title, "base": base, "patients": entries})
         return

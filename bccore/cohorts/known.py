@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from bccore.data.columns import Column
+from bccore.data.columns import TREATMENT, Column
 from bccore.data.described import KNOWN_LATER, NEEDS_GENE_TEST, Endpoint
 
 GENE_EXPRESSION, MUTATIONS, GENE_ASSAY = "Gene expression", "Mutations", "Gene assay"
@@ -127,12 +127,12 @@ ROTTERDAM_GBSG = Layout(
             _number("pgr", "Progesterone receptor", "fmol/l"),
             _number("er", "Oestrogen receptor", "fmol/l"),
         ),
-        _category("hormon", "Hormone therapy", codes=_NO_YES, section="Treatment"),
+        _category("hormon", "Hormone therapy", codes=_NO_YES, section=TREATMENT),
         Column("pid", "number", label="Identifier"),
         *_unused(
             "GBSG does not record it, and the two cohorts share one set of predictors.",
             _number("year", "Year of surgery"),
-            _category("chemo", "Chemotherapy", codes=_NO_YES, section="Treatment"),
+            _category("chemo", "Chemotherapy", codes=_NO_YES, section=TREATMENT),
         ),
         *_unused(
             KNOWN_LATER,
@@ -184,7 +184,7 @@ METABRIC = Layout(
             _category("her2_status", "HER2"),
         ),
         *_section(
-            "Treatment",
+            TREATMENT,
             _category("type_of_breast_surgery", "Surgery", "BREAST_SURGERY"),
             _category("chemotherapy", "Chemotherapy", codes=_NO_YES),
             _category("hormone_therapy", "Hormone therapy", codes=_NO_YES),
@@ -267,7 +267,7 @@ COIMBRA = Layout(
         ),
         _number("Classification", "Classification"),
     ),
-    (Endpoint("Classification", ("2",), "breast cancer"),),
+    (Endpoint("Classification", ("2",), "breast cancer", case_control=True),),
 )
 
 GAMMA = Layout(

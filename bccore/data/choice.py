@@ -80,7 +80,13 @@ def choose_outcome(table: Described, roles: Roles) -> Outcome | Question:
         well += [label for label in event if label not in (*endpoint.event, *endpoint.competing)]
         endpoint = None
     dated = names.event_topic(names.words(name)) if event == (DATED,) else ""
-    outcome = Outcome(name, event, label=endpoint.label if endpoint else dated)
+    preset = any(each.case_control for each in table.endpoints if each.column == name)
+    outcome = Outcome(
+        name,
+        event,
+        label=endpoint.label if endpoint else dated,
+        case_control=preset if roles.case_control is None else roles.case_control,
+    )
     if well and len(labels) > 1 and timed:
         raise BccoreError(
             f"{name} = {well[0]} means that nothing had happened when the patient was last seen, "

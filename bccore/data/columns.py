@@ -9,6 +9,7 @@ import pandas as pd
 from bccore.files.table import Kind
 
 Role = Literal["predictor", "outcome", "time", "id", "excluded"]
+TREATMENT = "Treatment"  # the section that marks a column as one
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,11 @@ class Column:
     @property
     def title_with_unit(self) -> str:
         return f"{self.title} ({self.unit})" if self.unit else self.title
+
+    @property
+    def is_treatment(self) -> bool:
+        """Who was treated was not chosen at random, so it predicts but explains nothing."""
+        return self.section == TREATMENT
 
     @property
     def makes_subgroups(self) -> bool:

@@ -1,12 +1,13 @@
 """A table with what is known of its columns, as a cohort's preset or the file itself gives it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from bccore.data.columns import Column
+from bccore.data.columns import TREATMENT, Column
 from bccore.errors import Finding
+from bccore.files.names import squash
 
 KNOWN_LATER = "It is only known after the day of a prediction."
 NEEDS_GENE_TEST = "It comes from a gene test, and the default predictors are the clinical record."
@@ -23,6 +24,7 @@ class Endpoint:
     competing: tuple[
         str, ...
     ] = ()  # the column's values that are neither the event nor its absence
+    case_control: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,3 +37,13 @@ class Described:
     population: str = ""
     findings: tuple[Finding, ...] = ()
     recognised: frozenset[str] = frozenset()  # the columns that are a known cohort's own
+
+    def with_treatments(self, names: Sequence[str]) -> "Described":
+        if not names:
+            return self
+        marked = {
+            name: replace(column, section=TREATMENT)
+            for name, column in self.columns.items()
+            if name in names or (squash(name) and squash(name) in map(squash, names))
+        }
+        return replace(self, columns={**self.columns, **marked})

@@ -71,6 +71,7 @@ class Inspection:
 def inspect_described(table: Table, described: Described, roles: Roles) -> Inspection:
     """Roles that do not fit the table are refused; a table that cannot be modelled is described."""
     roles = roles.matched_to(list(described.columns))
+    described = described.with_treatments(roles.treatment)
     choice = choose_outcome(described, roles)
     of_outcome = (choice.column,) if isinstance(choice, Question) else choice.columns
     others = [name for name in described.columns if name not in of_outcome]
@@ -95,7 +96,9 @@ def inspect_described(table: Table, described: Described, roles: Roles) -> Inspe
     if observed.event.any() and not observed.event.all():
         if roles.horizon is None and not (observed.known & ~observed.ended).any():
             # A cohort's columns, but shorter follow-up than its usual horizon: ask for one.
-            choice = Outcome(choice.column, choice.event, label=choice.label)
+            choice = Outcome(
+                choice.column, choice.event, label=choice.label, case_control=choice.case_control
+            )
             observed, usable, left_out = observe(described.frame, choice, table.unreadable)
         observed.check_horizon()
     findings += [

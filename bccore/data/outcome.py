@@ -37,6 +37,7 @@ class Outcome:
     competing_column: str | None = None  # `column` itself, or one of deaths
     competing_time: str | None = None  # when those came, unless `times` says so
     competing_label: str = ""  # a noun for them, such as "death from another cause"
+    case_control: bool = False  # the study chose how many with and without the event it took
 
     @property
     def times(self) -> tuple[str, ...]:

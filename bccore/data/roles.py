@@ -34,6 +34,8 @@ class Roles:
     weight: str | None = None
     # What rules the event out: the outcome's values, a column of deaths, COLUMN=VALUE, or "none".
     competing: tuple[str, ...] = ()
+    treatment: tuple[str, ...] = ()  # columns that are treatments, beside a cohort's own
+    case_control: bool | None = None  # None leaves it to the cohort
 
     @property
     def times(self) -> tuple[str, ...]:
@@ -41,7 +43,7 @@ class Roles:
 
     @property
     def named(self) -> tuple[str | None, ...]:
-        return self.outcome, *self.times, self.patient_id, *self.drop, *self.keep
+        return self.outcome, *self.times, self.patient_id, *self.drop, *self.keep, *self.treatment
 
     def matched_to(self, names: Sequence[str]) -> "Roles":
         """These roles in the table's own spelling. Contradictions are refused."""
@@ -58,6 +60,7 @@ class Roles:
             patient_id=self.patient_id and find(self.patient_id),
             drop=tuple(map(find, self.drop)),
             keep=tuple(map(find, self.keep)),
+            treatment=tuple(map(find, self.treatment)),
             time_unit=_unit(self.time_unit),
         )
         roles._refuse_contradictions()
@@ -69,6 +72,7 @@ class Roles:
             self,
             keep=tuple(each for each in self.keep if each != name),
             drop=tuple(each for each in self.drop if each != name),
+            treatment=tuple(each for each in self.treatment if each != name),
             patient_id=None if self.patient_id == name else self.patient_id,
         )
         return roles.without_follow_up() if name in self.times else roles
@@ -82,7 +86,7 @@ class Roles:
             return self  # it is no predictor as it is, and the horizon rests on it
         roles = self.without(name)
         if role == "predictor":
-            return replace(roles, keep=(*roles.keep, name))
+            return replace(roles, keep=(*roles.keep, name), treatment=self.treatment)
         if role == "id":
             return replace(roles, patient_id=name)
         return replace(roles, drop=(*roles.drop, name)) if role else roles

@@ -70,7 +70,9 @@ def column_table(inspection: Inspection) -> pd.DataFrame:
                 column.name,
                 column.title_with_unit if column.label else "",
                 column.kind.capitalize(),
-                ROLE_TITLES[column.role],
+                "Treatment"
+                if column.is_treatment and column.role == "predictor"
+                else ROLE_TITLES[column.role],
                 missing[column.name],
                 column.reason if column.role != "outcome" else "",
             )

@@ -11,6 +11,7 @@ from bccore.errors import BccoreError
 from bccore.explanations.explanation import Explanation
 from bccore.explanations.games import Games, Reference
 from bccore.models.model import Model
+from bccore.models.prevalence import prevalence_of
 
 TOLERANCE = 0.02
 MOST_COLUMNS = 2_000
@@ -80,5 +81,10 @@ def _join(model: Model, x: Floats, reference: Reference, splits: Sequence[Split]
     risks, *of_used = (np.concatenate(arrays) for arrays in zip(*splits, strict=True))
     of_all = np.zeros((2, len(risks), x.shape[1]))
     of_all[:, :, reference.used] = of_used
+    if prevalence_of(model):
+        # It averages over unknowns before it adjusts, and the games after. They share the gap.
+        unknown, adjusted = np.isnan(x[: len(risks)]), model.pipeline.risk(x[: len(risks)])
+        of_all[0] += unknown * ((adjusted - risks) / unknown.sum(axis=1).clip(1))[:, None]
+        risks = adjusted
     base = float(reference.risks.mean())
     return Explanation(model.schema, x[: len(risks)], base, risks, of_all[0], of_all[1])

@@ -5,7 +5,7 @@ from itertools import count
 
 import numpy as np
 
-from bccore.arrays import Floats
+from bccore.arrays import Floats, Ints
 from bccore.explanations.cohort import Importances
 from bccore.explanations.explanation import RISK, Explanation, value_text
 from bccore.explanations.lime import LocalFit
@@ -21,6 +21,7 @@ CONTRIBUTION = (
     "A contribution (SHAP value) is how far one of a patient's values moves their risk from the "
     "average patient's; a patient's contributions add up to the whole difference."
 )
+TREATED = "Treatment (not its effect)"
 LEAST_REASON = RISK.least
 
 
@@ -35,8 +36,11 @@ def risk_text(risk: float) -> str:
 
 
 def steps(explanation: Explanation, row: int, most: int) -> list[tuple[str, str, float]]:
-    """The title, value and contribution of a row's strongest fields, then of the rest together."""
-    schema, reasons = explanation.schema, explanation.reasons(row)
+    """The title, value and contribution of a row's strongest fields, then of the rest together.
+
+    Treatments come last, as one step that says what it is.
+    """
+    schema, reasons = explanation.schema, reasons_of(explanation, row)
     x, contributions = explanation.x[row], explanation.contributions[row]
     named = reasons if len(reasons) <= most + 1 else reasons[:most]
     found = [
@@ -44,7 +48,30 @@ def steps(explanation: Explanation, row: int, most: int) -> list[tuple[str, str,
     ]
     if len(rest := reasons[len(named) :]):
         found.append((f"{len(rest):,} other fields", "", contributions[rest].sum()))
+    if len(treatments := np.setdiff1d(explanation.reasons(row), reasons)):
+        found.append((TREATED, "", contributions[treatments].sum()))
     return found
+
+
+def reasons_of(explanation: Explanation, row: int) -> Ints:
+    """The columns that may be given as reasons for a row's risk, the strongest first."""
+    moving, columns = explanation.reasons(row), explanation.schema.columns
+    return moving[[not columns[at].is_treatment for at in moving]]
+
+
+def treatment_note(explanation: Explanation, row: int = 0) -> str:
+    """Each treatment's contribution, apart from the reasons; nothing if the model has none."""
+    schema, x = explanation.schema, explanation.x[row]
+    each = [
+        f"{column_name(schema, at)} ({value_text(schema, at, x[at])}) "
+        f"{points(explanation.contributions[row, at])}"
+        for at, column in enumerate(schema.columns)
+        if column.is_treatment
+    ]
+    return (
+        f"Treatment is shown apart, in points: {'; '.join(each)}. Doctors chose whom to treat, so "
+        "these figures tell who was treated, and not what a treatment does."
+    ) * bool(each)
 
 
 def error_note(explanation: Explanation, row: int) -> str:
@@ -56,15 +83,19 @@ def error_note(explanation: Explanation, row: int) -> str:
 def reasons_sentence(explanation: Explanation, row: int = 0, most: int = 3) -> str:
     """What raises and what lowers one patient's risk most, the stronger side first."""
     schema, contributions = explanation.schema, explanation.contributions[row]
-    least = max(LEAST_REASON, 0.1 * np.abs(contributions).max())
+    reasons = reasons_of(explanation, row)
+    least = max(LEAST_REASON, 0.1 * np.abs(contributions[reasons]).max(initial=0))
     sides: dict[str, list[str]] = {}
-    for at in explanation.reasons(row):
+    for at in reasons:
         if abs(contributions[at]) >= least:
             value = value_text(schema, at, explanation.x[row, at])
             side = sides.setdefault("raised" if contributions[at] > 0 else "lowered", [])
             side.append(f"{column_name(schema, at)} ({value})")
     if not sides:
-        return "No field moves this patient's risk noticeably from the average."
+        field = (
+            "field but treatment" if len(reasons) < contributions.astype(bool).sum() else "field"
+        )
+        return f"No {field} moves this patient's risk noticeably from the average."
     clauses = (f"{verb} most by {joined(names[:most])}" for verb, names in sides.items())
     return f"Compared with the average patient, the risk is {'. It is '.join(clauses)}."
 

@@ -17,6 +17,7 @@ from bccore.preparation.schema import Schema
 Flag = tuple[Finding, Ints]  # with the rows that it concerns; a serious one refuses them
 
 POOLED = "Other"  # the category into which the audit merges rare ones
+BEYOND_BANDS = 6  # this many times the last band's start, a number is a code or a slip
 
 
 def encode(schema: Schema, values: pd.DataFrame) -> tuple[Floats, list[Flag]]:
@@ -58,7 +59,18 @@ def encode_category(
     known = listing(levels, "or", most=6)
     unknown = f"{column.title} is not one that the model knows ({known}), and counts as unknown."
     negative = f"{column.title} cannot be that low."
+    doubts = []
+    if column.bands:  # a band hides how odd its measurement was
+        measured = np.asarray(pd.to_numeric(labels, errors="coerce"), dtype=float)
+        too_large = measured > BEYOND_BANDS * column.bands[-1][0]
+        codes = np.where(too_large, np.nan, codes)
+        message = f"{column.title} is too large to be a measurement, and counts as unknown."
+        doubts = [
+            flag(Finding("unseen-category", "warning", column.name, message), too_large),
+            may_be_centimetres(column, np.append(measured, np.nan)[rows]),
+        ]
     return np.append(codes, np.nan)[rows], [
+        *doubts,
         *(
             flag(Finding("short-form", "warning", column.name, message), guessed == at)
             for at, message in read_as.items()
@@ -66,6 +78,13 @@ def encode_category(
         flag(Finding("impossible", "serious", column.name, negative), below),
         flag(Finding("unseen-category", "warning", column.name, unknown), unseen & ~below),
     ]
+
+
+def may_be_centimetres(column: Column, values: Floats) -> Flag:
+    """Millimetres are recorded whole, so a small number with a fraction is in doubt."""
+    message = f"{column.title} was read in mm. Check that it was not measured in cm."
+    doubtful = (column.unit == "mm") & (values < 10) & (np.modf(values)[0] > 0)
+    return Finding("doubtful-unit", "warning", column.name, message), np.flatnonzero(doubtful)
 
 
 def without_rare_names(column: Column) -> Column:

@@ -29,7 +29,7 @@ class Outlook:
 def outlook(model: Model, row: Floats) -> Outlook | None:
     """For an encoded row. None where the model has a risk at one time only."""
     horizon = model.outcome.horizon
-    if model.hazards is None or horizon is None:
+    if model.hazards is None or horizon is None or model.outcome.case_control:
         return None
     reach, year = model.hazards.times[-1], PER_YEAR.get(model.outcome.time_unit, np.inf)
     # 1,825 days is 5 years, and gets one line.

@@ -2,21 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from bccore.arrays import Bools, Floats, Ints
+from bccore.data.columns import Column
 from bccore.errors import BccoreError, Finding
 from bccore.files.cells import unique_names
 from bccore.models.course import course
 from bccore.models.fields import Fields
 from bccore.models.model import Model
+from bccore.models.prevalence import prevalence_of
 from bccore.models.profile import Profile
-from bccore.patients.encoding import Flag, encode
-from bccore.patients.reading import PatientFile
+from bccore.patients.encoding import Flag, encode, may_be_centimetres
+from bccore.patients.reading import PatientFile, read_patients
 from bccore.patients.shaped import model_rows, on_steps, replay
 from bccore.phrases import listing
 from bccore.preparation.schema import Schema
@@ -24,6 +26,7 @@ from bccore.preparation.schema import Schema
 Values = Mapping[str, float | str | None]  # one patient, by column name; None is unknown
 
 ABSURD_RANGES = 100  # this many times the training range beyond it, a number is a slip
+LARGEST_COUNT = 40  # whole numbers that are typically below this count or grade something
 MOST_WRITTEN_FLAGS = 10
 MOST_UNKNOWN = 0.25  # of the fields, or of their say in the model
 
@@ -113,9 +116,16 @@ def score_patients(model: Model, patients: PatientFile) -> Scored:
         measured = np.where(np.isin(np.arange(raw.shape[1]), fields.variable), raw, np.nan)
     flags += _on_cells(patients.problems)
     flags += _on_ranges(fields.schema, fields.profile, measured)
+    flags += _on_fractions(fields, measured)
     flags += _on_combinations(fields, measured)
     flags += _on_follow_up(model, x)
-    unseen = {each.column: rows for each, rows in flags if each.code == "unseen-category"}
+    if prevalence := prevalence_of(model):
+        message = f"Adjusted to a prevalence of {show_value(100 * prevalence)}%."
+        flags.append((Finding("prevalence", "note", None, message), np.arange(len(x))))
+    unseen: dict[str | None, Ints] = {}
+    for each, rows in flags:
+        if each.code == "unseen-category":
+            unseen[each.column] = np.union1d(unseen.get(each.column, rows), rows)
     flags += _on_unknowns(fields, raw[:, : fields.counted], unseen)
     flags = _with_refused_rows(flags, patients.refused)
     flags = [flag for flag in flags if len(flag[1])]
@@ -133,14 +143,33 @@ def score_rows(model: Model, raw: Floats) -> Scored:
 
 
 def one_patient(schema: Schema, values: Values) -> PatientFile:
-    """A form's values, as a file of one row."""
-    frame = pd.DataFrame(
-        {
-            column.name: pd.Series([values.get(column.name)], dtype="str" if is_text else float)
-            for column, is_text in zip(schema.columns, schema.categorical, strict=True)
-        }
-    )
-    return PatientFile(frame, frame, {})
+    """A form's values, read as the cells of a file of one row."""
+    cells = {name: text or None for name, text in as_typed(schema, values).items()}
+    patient = read_patients(pd.DataFrame([cells], dtype="str"), schema.columns)
+    said = patient.problems.get(0, ())
+    for column in schema.columns if said else ():  # the form shows titles, not names
+        lead = f"{column.name}: "
+        said = tuple(
+            f"{column.title}: {text.removeprefix(lead)}" if text.startswith(lead) else text
+            for text in said
+        )
+    return replace(patient, problems={0: said})
+
+
+def as_typed(schema: Schema, values: Values) -> dict[str, str]:
+    """Every field's text, which is empty for an unknown one."""
+
+    def text(column: Column) -> str:
+        value = values.get(column.name)
+        if value is None or isinstance(value, str):
+            return value or ""
+        if np.isnan(value):
+            return ""
+        if column.kind == "date":
+            return str(np.datetime64(int(value // 1), "D"))
+        return np.format_float_positional(value, trim="-")
+
+    return {column.name: text(column) for column in schema.columns}
 
 
 def show_value(value: float) -> str:
@@ -201,6 +230,18 @@ def _on_ranges(schema: Schema, profile: Profile, x: Floats) -> Iterator[Flag]:
             left &= ~wrong
         message = f"{column.title} is outside {seen}."
         yield Finding("out-of-range", "warning", column.name, message), rows[left]
+
+
+def _on_fractions(fields: Fields, x: Floats) -> Iterator[Flag]:
+    """Grade 2.5 and 4.5 nodes are slips; an age of 52.5 is not."""
+    for at in np.flatnonzero(fields.profile.whole & ~fields.schema.categorical):
+        column, values = fields.schema.columns[at], x[:, at]
+        if column.unit:
+            yield may_be_centimetres(column, values)
+        elif fields.profile.typical_high[at] <= LARGEST_COUNT:
+            message = f"{column.title} is not a whole number, as every training patient's was."
+            rows = np.flatnonzero(np.modf(values)[0] ** 2 > 0)
+            yield Finding("not-whole", "warning", column.name, message), rows
 
 
 def _on_combinations(fields: Fields, x: Floats) -> Iterator[Flag]:

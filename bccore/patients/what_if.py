@@ -25,6 +25,12 @@ class WhatIf:
         return self.scored.raw[:, self.column]
 
 
+def variable_fields(model: Model) -> list[int]:
+    """Those that What if may change, the weightiest first. Never a treatment."""
+    fields = model.fields
+    return [at for at in fields.variable if not fields.schema.columns[at].is_treatment]
+
+
 def what_if(model: Model, row: Floats, column: int) -> WhatIf:
     """An individual conditional expectation curve (Goldstein et al. 2015) for a row of fields.
 

@@ -38,6 +38,8 @@ def waterfall(explanation: Explanation, row: int = 0, most: int = 8) -> go.Figur
         connector={"line": {"color": NEUTRAL, "width": 1}},
         hoverinfo="skip",
     )
+    if reasons and reasons[-1][0] == wording.TREATED:
+        figure.add_hline(len(reasons) - 0.5, line={"color": NEUTRAL, "width": 1, "dash": "dot"})
     if note := wording.error_note(explanation, row):
         figure.update_xaxes(title=f'Risk (%)<br><span style="font-size:11px">{note}</span>')
     path = 100 * (base + np.append(0, np.cumsum(steps)))
@@ -48,7 +50,7 @@ def waterfall(explanation: Explanation, row: int = 0, most: int = 8) -> go.Figur
 
 
 def lime_figure(fit: LocalFit, most: int = 8) -> go.Figure:
-    shown = fit.ranking[:most]
+    shown = [at for at in fit.ranking if not fit.schema.columns[at].is_treatment][:most]
     weights = fit.weights[shown]
     figure = new_figure(
         "Effect of a value like this one (percentage points)",

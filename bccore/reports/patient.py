@@ -9,7 +9,13 @@ import numpy as np
 from bccore.arrays import Floats
 from bccore.data.outcome import PER_YEAR, Outcome
 from bccore.explanations.explanation import Explanation, value_text
-from bccore.explanations.wording import NOT_CAUSES, points, reasons_sentence
+from bccore.explanations.wording import (
+    NOT_CAUSES,
+    points,
+    reasons_of,
+    reasons_sentence,
+    treatment_note,
+)
 from bccore.patients.outlook import Outlook, outlook
 from bccore.patients.scoring import Scored, show_value
 from bccore.plots import theme
@@ -22,9 +28,9 @@ MOST_REASONS = 6
 MOST_FIELDS = 51  # what fits on the page; a wider model shows those that matter most
 
 
-def risk_card(scored: Scored) -> str:
+def risk_card(scored: Scored, example: bool = False) -> str:
     """For the first row, which must have a risk. It takes the colours of the page around it."""
-    return TEMPLATES.get_template("patient_card.html").render(_card(scored))
+    return TEMPLATES.get_template("patient_card.html").render(_card(scored), example=example)
 
 
 def patient_summary(
@@ -45,10 +51,10 @@ def patient_summary(
         why=reasons_sentence(explanation),
         reasons=[
             (columns[at].title, points(contributions[at]), contributions[at] / largest)
-            for at in explanation.reasons(0)[:MOST_REASONS]
+            for at in reasons_of(explanation, 0)[:MOST_REASONS]
         ],
+        treated=treatment_note(explanation),
         not_causes=NOT_CAUSES,
-        model=model.title,
         trust=[
             wording.origin_sentence(model),
             wording.validation_sentence(model),
@@ -84,6 +90,7 @@ def _card(scored: Scored) -> dict[str, Any]:
         "competing": competing,
         "curve": ahead and _curve(outcome, ahead),
         "outcome": outcome.title,
+        "model": scored.model.title,
         "risk": wording.percent(risk),
         "interval": wording.percent_range(lower[0], upper[0]),
         "interval_meaning": wording.INTERVAL_MEANING,
@@ -91,6 +98,7 @@ def _card(scored: Scored) -> dict[str, Any]:
         "people": people,
         "frequency": wording.frequency(risk),
         "average": wording.average_sentence(scored.model, risk),
+        "treatment": wording.treatment_sentence(scored),
         "unknown": wording.unknown_sentence(scored),
     }
 

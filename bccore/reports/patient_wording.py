@@ -6,9 +6,11 @@ import numpy as np
 
 from bccore.data.outcome import PER_YEAR, Outcome
 from bccore.evaluation.wording import show
+from bccore.explanations.explanation import value_text
 from bccore.files.words import counted
 from bccore.models.model import Model
-from bccore.patients.scoring import Scored
+from bccore.models.prevalence import likelihood_ratio, prevalence_of
+from bccore.patients.scoring import Scored, show_value
 from bccore.patients.what_if import unknown_fields_behind, unknown_range, worth_finding_out
 from bccore.phrases import joined
 
@@ -46,11 +48,43 @@ def frequency(risk: float) -> str:
 
 
 def average_sentence(model: Model, risk: float) -> str:
-    rate = model.origin.event_rate
+    rate = prevalence_of(model) or model.origin.event_rate
     side = "the same as" if percent(risk) == percent(rate) else "above" if risk > rate else "below"
+    if prevalence_of(model):
+        return f"That is {side} the prevalence that it is adjusted to, {show_value(100 * rate)}%."
     return (
         f"That is {side} the average of {percent(rate)} among the patients that the model was "
         "built on."
+    )
+
+
+def treatment_sentence(scored: Scored) -> str:
+    """Whose risk the first row's is; empty if the model takes no treatment."""
+    fields, row = scored.model.fields, scored.raw[0]
+    columns = fields.schema.columns[: fields.counted]
+    treatments = [at for at, column in enumerate(columns) if column.is_treatment]
+    given = [
+        f"{columns[at].title}: {value_text(fields.schema, at, row[at])}"
+        for at in treatments
+        if not np.isnan(row[at])
+    ]
+    unknown = joined(columns[at].title for at in treatments if np.isnan(row[at]))
+    sentences = {
+        f"This risk is for patients who had this treatment ({'; '.join(given)}).": given,
+        f"For {unknown}, it assumes what similar patients in the study had.": unknown,
+        "It cannot say what another treatment would do.": treatments,
+    }
+    return " ".join(sentence for sentence, applies in sentences.items() if applies)
+
+
+def ratio_sentence(scored: Scored) -> str:
+    """All that a case-control model can say of the first row without a prevalence."""
+    ratio = likelihood_ratio(scored.model, scored.risk[0])
+    times, sides = max(ratio, 1 / ratio), ["with", "without"][:: 1 if ratio >= 1 else -1]
+    amount = "over 100" if times > 100 else f"{times:.{int(times < 10)}f}"
+    return (
+        f"Values like these are about {amount} times as common in people {sides[0]} "
+        f"{scored.model.outcome.title} as in people {sides[1]}."
     )
 
 
@@ -132,4 +166,15 @@ def file_sentence(scored: Scored) -> str:
         sentence += f" Flagged, to be read with care: {warned:,}."
     if refused:
         sentence += f" Refused, and left without a risk: {refused:,}."
+    if prevalence := prevalence_of(scored.model):
+        sentence += f" Adjusted to a prevalence of {show_value(100 * prevalence)}%."
     return sentence + " The flags column says why." * bool(warned or refused)
+
+
+def refusal_sentence(scored: Scored, row: int) -> str:
+    """A refused row, by its number and by its first cell, which is often the patient's."""
+    first = scored.patients.original.iloc[row].dropna().astype(str).str[:40].tolist()[:1]
+    reasons = (each.message for each in scored.findings(row) if each.severity == "serious")
+    return (
+        f"Row {row + 1:,}{''.join(f' ({cell})' for cell in first)} has no risk. {' '.join(reasons)}"
+    )

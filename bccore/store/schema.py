@@ -262,6 +262,7 @@ class Outcome(Stored, tag="outcome"):
     competing_column: str | None = None
     competing_time: str | None = None
     competing_label: str = ""
+    case_control: bool = False
 
 
 class Origin(Stored, tag="origin"):

@@ -82,6 +82,17 @@ class RoleOptions(OutcomeOptions, total=False):
     yes_no: Annotated[bool, Option("Predict the plain status of a cohort that has a horizon.")]
     drop: Annotated[Names, Option("Leave this column out.", metavar="COL")]
     keep: Annotated[Names, Option("Use this column, despite the audit.", metavar="COL")]
+    treatment: Annotated[
+        Names,
+        Option("This column is a treatment: it predicts, but is no reason.", "Treatment", "COL"),
+    ]
+    case_control: Annotated[
+        bool,
+        Option(
+            "The study chose how many cases and controls it took, so risks need a prevalence.",
+            "A case-control study",
+        ),
+    ]
     derive: Annotated[
         Names,
         Option(
@@ -270,14 +281,23 @@ class ReportOptions(AnalysisOptions, total=False):
     recipes_tried: Annotated[int, Option("How many others you tried.")]
 
 
-class PredictOptions(ReadingOptions, total=False):
+class PatientOptions(ReadingOptions, total=False):
+    prevalence: Annotated[
+        float,
+        Option(
+            "For a case-control model: the share with the event, such as 0.01.", "Prevalence", "P"
+        ),
+    ]
+
+
+class PredictOptions(PatientOptions, total=False):
     interval: Annotated[bool, Option("Add each risk's 95% interval.")]
     at: Annotated[
         Sequence[float], Option("Add the risk at this time, in the horizon's unit.", metavar="T")
     ]
 
 
-class ExplainOptions(ReadingOptions, total=False):
+class ExplainOptions(PatientOptions, total=False):
     tolerance: Annotated[
         float,
         Option("The sampling error to stop at, as a share of the contributions. Default: 0.02."),

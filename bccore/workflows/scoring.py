@@ -11,6 +11,7 @@ from bccore.errors import BccoreError, Finding, Use
 from bccore.explanations import shapley
 from bccore.files.output import check_output, write_output
 from bccore.models.model import Model
+from bccore.models.prevalence import with_prevalence
 from bccore.patients.reading import read_for
 from bccore.patients.scoring import Scored, score_patients
 from bccore.store.models import load_model, save_model
@@ -99,7 +100,7 @@ def explain(model: Model, patients: Source, **options: Unpack[ExplainOptions]) -
     ['age', 'size', 'nodes', 'base', 'risk']
     """
     tolerance, (scored, _) = tolerance_of(options), score(model, patients, options)
-    found = shapley.explain(model, scored.x[~scored.refused], tolerance, options.get("jobs"))
+    found = shapley.explain(scored.model, scored.x[~scored.refused], tolerance, options.get("jobs"))
     index = patients.index if isinstance(patients, pd.DataFrame) else pd.RangeIndex(len(scored))
     names = [f"{n} (in file)" if n in ("base", "risk") else n for n in model.schema.names]
     parts = (
@@ -135,6 +136,7 @@ def score(
     model: Model, patients: Source, options: Mapping[str, Any]
 ) -> tuple[Scored, tuple[Finding, ...]]:
     """The patients' risks, and what was found in reading their file."""
+    model = with_prevalence(model, options.get("prevalence"))
     found = read_for(model, patients, options=choices_from(options).reading)
     return score_patients(model, found).require_any(), tuple(found.findings)
 

@@ -155,5 +155,5 @@ def test_clicking_a_point_opens_that_patient(page, app_url):
     point.click(force=True)
     expect(page.get_by_role("heading", name="Patient", level=1)).to_be_visible()
     settle(page)
-    entered = page.get_by_role("spinbutton", name=title).input_value()
+    entered = page.get_by_role("textbox", name=title).input_value()
     assert float(entered) == pytest.approx(float(value.replace(",", "")), rel=1e-3)

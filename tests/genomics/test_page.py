@@ -7,6 +7,7 @@ from streamlit.testing.v1 import AppTest
 from bccore.cohorts.loading import inspect_table, load_table
 from bccore.paths import APP_FOLDER
 from bccore.server.workspace import Workspace
+from bccore.ui.patient.desk import Entry, desks
 
 
 @pytest.fixture
@@ -55,9 +56,9 @@ def test_every_section_draws_after_a_run(open_genes, cohort):
     app.session_state["genes sections"] = "One patient"
     app.run()
     app.session_state["genes sections"] = "One patient"
-    press(app, "Fill in an example")
-    assert app.metric[0].label == "From the clinical record"
-    assert len(app.number_input) == 3 + 3  # the funnel's sizes, and the record
+    desk = desks(workspace)[app.session_state["genes desk"]]
+    desk.entry = Entry({"age": "61,5", "size": "30", "grade": ""})
+    assert app.run().metric[0].label == "From the clinical record"
 
 
 def test_a_good_matrix_is_read_after_a_refused_file(open_genes, cohort):

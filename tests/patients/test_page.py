@@ -7,12 +7,12 @@ from streamlit.testing.v1 import AppTest
 
 from bccore.cohorts.loading import inspect_table, load_table
 from bccore.models.recipe import Recipe
-from bccore.patients.scoring import one_patient, score_patients
+from bccore.patients.scoring import as_typed, one_patient, score_patients
 from bccore.reports.patient_wording import percent
 from bccore.server.workspace import Workspace
 from bccore.store.models import load_model, save_model
-from bccore.ui.patient.form import form_values
-from bccore.ui.patient.source import open_model
+from bccore.ui.patient.desk import Desk, Entry
+from bccore.ui.patient.form import entry_for
 from bccore.ui.widgets import POLL_SECONDS
 from tests.browser import choose, new_page, open_tab, press, settle, visit
 from tests.patients.clinic import PATIENT, model_named
@@ -21,7 +21,7 @@ ENTERED = {"radius_worst": "17", "texture_worst": "30"}
 
 
 def enter(page, label, text):
-    field = page.get_by_role("spinbutton", name=label)
+    field = page.get_by_role("textbox", name=label)
     field.fill(text)
     field.press("Enter")
     settle(page)
@@ -40,28 +40,34 @@ def download(page, name, path):
 
 
 def test_values_for_another_table_do_not_reach_the_form():
-    schema = model_named("logistic").schema
-    assert set(form_values(schema, {"age": 50.0, "bmi": 22.0}).values()) == {None}
-    assert form_values(schema, PATIENT | {"size": "20-50"}) == PATIENT | {"size": None}
+    model = model_named("logistic")
+    assert entry_for(Desk(entry=Entry({"age": "50", "bmi": "22"})), model).is_empty
+    own = Entry(as_typed(model.schema, PATIENT))
+    assert entry_for(Desk(entry=own), model) is own
 
 
 def test_a_patient_sent_from_another_page_meets_the_model_that_was_trained_here():
     def script():
         import streamlit as st
 
-        from bccore.ui.patient.source import need_model
+        from bccore.ui.patient.source import need_model, open_model, send_patient
 
-        st.session_state["shown"] = need_model(st.session_state["workspace"])[0].name
+        workspace = st.session_state["workspace"]
+        if saved := st.session_state.pop("saved", None):
+            open_model(workspace, saved, "cox.bccore")
+        if patient := st.session_state.pop("patient", None):
+            send_patient(workspace, workspace.model(workspace.comparison, "logistic"), patient)
+        st.session_state["shown"] = need_model(workspace)[0].name
 
     workspace, table = Workspace(recipe=Recipe(models=("logistic",))), load_table("gamma")
     workspace.open_table(table, inspect_table(table))
     workspace.start_run()
     workspace.run.job.wait(120)
-    open_model(workspace, save_model(model_named("cox")), "cox.bccore")
     app = AppTest.from_function(script, default_timeout=120)
     app.session_state["workspace"] = workspace
+    app.session_state["saved"] = save_model(model_named("cox"))
     assert app.run().session_state["shown"] == "cox"
-    workspace.state["patient"] = {"marker_1": 1.0, "marker_2": 2.0}
+    app.session_state["patient"] = {"marker_1": 1.0, "marker_2": 2.0}
     assert app.run().session_state["shown"] == "logistic"
     assert app.button[-1].click().run().session_state["shown"] == "cox"
 
@@ -82,6 +88,7 @@ def test_a_consultation_then_the_same_model_in_a_new_session(page, browser, app_
 
     press(page, "Fill in an example")
     expect(card).to_contain_text("made-up example")
+    open_tab(page, "Other models")
     expect(page.get_by_text("other models give this patient")).to_be_visible()
     enter(page, "Symmetry, mean", "")
     expect(card).to_contain_text("1 field is unknown")
@@ -96,7 +103,7 @@ def test_a_consultation_then_the_same_model_in_a_new_session(page, browser, app_
     expect(card).to_contain_text("cannot be below 0")
     expect(risk).to_have_count(0)
 
-    press(page, "Clear the form")
+    press(page, "Next patient")
     enter_patient(page)
     press(page, "Save this model")
     saved = download(page, "Download the model", tmp_path / "model.bccore")
@@ -118,7 +125,8 @@ def test_a_consultation_then_the_same_model_in_a_new_session(page, browser, app_
 
     open_tab(later, "A file of patients")
     table = pd.read_csv(download(later, "Empty table to fill in", tmp_path / "patients.csv"))
-    pd.DataFrame([values], columns=table.columns).to_csv(tmp_path / "patients.csv", index=False)
+    table.loc[0, ["Radius, worst", "Texture, worst"]] = list(values.values())
+    table.to_csv(tmp_path / "patients.csv", index=False)
     later.locator("input[type=file]").last.set_input_files(tmp_path / "patients.csv")
     back = download(later, "Download as Excel", tmp_path / "risks.xlsx")
     assert load_table(back).frame["risk"][0] == pytest.approx(expected, abs=1e-6)
@@ -149,6 +157,7 @@ def test_polling_ends_when_a_field_is_the_first_to_find_the_other_models_ready(
     choose(page, "Model", "Logistic regression")
     release_training = request.getfixturevalue("release_training")
     press(page, "Fill in an example")
+    open_tab(page, "Other models")
     expect(page.get_by_text("being fitted on all rows")).to_be_visible()
     page.wait_for_function(polling)
     page.evaluate("window.silenced = true")

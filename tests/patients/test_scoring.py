@@ -40,7 +40,7 @@ def test_an_ordinary_patient_has_the_models_own_risk_and_no_flag():
         ({"age": -1}, "age cannot be below 0"),
         ({"age": 400}, "age cannot be above"),
         ({"marker": 1e9}, "marker is too far"),
-        ({"marker": -np.inf}, "marker is too far"),
+        ({"marker": -1e300}, "marker is too far"),
         (dict.fromkeys(PATIENT), "Nothing that the model uses"),
         (dict.fromkeys(PATIENT) | {"site": "Nowhere"}, "Nothing that the model uses"),
     ],

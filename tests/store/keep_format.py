@@ -103,6 +103,12 @@ def kept():
             german.assign(nodes=[1, 4, 12]),
         ),
         "steps": (shaped_clinic(), "logistic", {}, patients),
+        "case-control": (
+            dataset(clinic(150), Roles("died", ("yes",), drop=("months",), case_control=True)),
+            "logistic",
+            {},
+            patients,
+        ),
         "hard-voting": (wdbc, "voting", hard, quartiles),
         "bands": (
             load_dataset("gbsg"),

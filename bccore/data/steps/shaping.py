@@ -8,6 +8,7 @@ import pandas as pd
 
 from bccore.arrays import Floats, Ints
 from bccore.data.audit.verdict import Handled
+from bccore.data.columns import TREATMENT
 from bccore.data.described import Described
 from bccore.data.inspection import Inspection, inspect_described
 from bccore.data.roles import Roles, find_column
@@ -31,7 +32,7 @@ Describe = Callable[[Table], Described]
 def inspect_shaped(table: Table, describe: Describe, roles: Roles) -> Inspection:
     """As `inspect_described`, after the steps that the roles hold."""
     table, steps = _planned(table, describe, roles)
-    described, steps = _with_count(describe(table), steps, roles)
+    described, steps = _with_count(describe(table).with_treatments(roles.treatment), steps, roles)
     if steps == NO_STEPS:
         return inspect_described(table, described, roles)
 
@@ -185,10 +186,16 @@ def _with_made(
     terms = steps.with_made(sources, len(table.frame))
     made = {name: terms[name] for name in steps.made}
     used = {name: steps.sources([formula], sources) for name, formula in steps.made.items()}
+    columns = {
+        name: replace(term.column, section=TREATMENT)
+        if any(sources[each].column.is_treatment for each in used[name] if each in sources)
+        else term.column
+        for name, term in made.items()
+    }
     described = replace(
         described,
         frame=pd.concat([described.frame, *(t.values.rename(n) for n, t in made.items())], axis=1),
-        columns={**described.columns, **{name: term.column for name, term in made.items()}},
+        columns={**described.columns, **columns},
         findings=(*described.findings, *_on_made(steps, terms, used)),
     )
     return replace(table, unreadable=_unreadable(table, used)), described, terms

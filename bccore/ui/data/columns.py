@@ -1,5 +1,6 @@
 """Every column's kind and role, and the controls that change them."""
 
+from dataclasses import replace
 from typing import get_args
 
 import streamlit as st
@@ -45,6 +46,11 @@ def _controls(workspace: Workspace, shown: Shown, options: list[str]) -> None:
             for label, role in _ACTIONS.items()
             if st.button(label, disabled=not names or (role == "id" and len(names) > 1))
         ]
+        treatments = st.button(
+            "Treatment",
+            disabled=not names,
+            help="It stays a predictor, but is never given as a reason for a patient's risk.",
+        )
         kind = st.menu_button(
             "Read as",
             get_args(Kind),
@@ -56,5 +62,8 @@ def _controls(workspace: Workspace, shown: Shown, options: list[str]) -> None:
         for name in names:
             roles = roles.with_role(name, role)
         change_roles(workspace, shown, roles)
+    if treatments:
+        marked = tuple(dict.fromkeys([*roles.treatment, *names]))
+        change_roles(workspace, shown, replace(roles, treatment=marked))
     if kind:
         change_kinds(workspace, shown, dict.fromkeys(names, kind), roles)

@@ -18,6 +18,7 @@ from bccore.ui.data.follow_up import MOST_OPTIONS, choose_follow_up, competing_m
 from bccore.ui.data.source import saved_model_button
 from bccore.ui.needs import compare_button
 from bccore.ui.widgets import answer, caption, part, plain, say, show_error
+from bccore.workflows.options import find_option
 
 
 def headline(workspace: Workspace, shown: Shown) -> None:
@@ -36,6 +37,8 @@ def headline(workspace: Workspace, shown: Shown) -> None:
         )
         if data.population:
             caption(data.population)
+        if data.outcome.case_control:
+            caption("This is a case-control study: a patient's risk will need the prevalence.")
     elif inspection.question is None and inspection.problem is not None:
         show_error(inspection.problem)
 
@@ -121,6 +124,10 @@ def _form(workspace: Workspace, shown: Shown, action: str, ask_time: bool) -> No
         in_use = inspection.outcome.event if inspection.outcome and name == current else ()
         event = _choose_event(labels, in_use or evident_event(column, labels), f"{key} {name}")
     roles = replace(inspection.roles.without(name), outcome=name, event=event)
+    marked = bool(inspection.outcome and inspection.outcome.case_control)
+    option = find_option("case_control")
+    if st.checkbox(option.label, marked, key=f"{key} design", help=option.help) != marked:
+        roles = replace(roles, case_control=not marked)
     unanswered = False
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if name == current and not inspection.question:

@@ -14,6 +14,7 @@ from bccore.plots.explain_cohort import SHOWN_COLUMNS
 from bccore.server.workspace import Workspace
 from bccore.ui.kept import kept
 from bccore.ui.needs import choose_model
+from bccore.ui.patient.source import send_patient
 from bccore.ui.shell import go_to
 from bccore.ui.widgets import caption, chart, follow
 from bccore.validation.comparison import Comparison
@@ -60,7 +61,7 @@ class Subject:
         for point in event.selection.points:
             data = self.comparison.data
             row = sampled_rows(data, self.model)[point["customdata"][0]]
-            self.workspace.state["patient"] = patient_values(data, row)
+            send_patient(self.workspace, self.model, patient_values(data, row))
             go_to("patient")
 
 

@@ -5,42 +5,37 @@ import streamlit as st
 from bccore.evaluation.wording import show, show_risk
 from bccore.genomics.analysis import GeneTest
 from bccore.genomics.patient import Reading, train_reader
-from bccore.patients.scoring import Values
-from bccore.patients.what_if import example_patient
 from bccore.plots.genes import states_figure
+from bccore.reports.patient_wording import ratio_sentence
 from bccore.server.workspace import Workspace
 from bccore.ui.genes.results import STATES
-from bccore.ui.patient.form import patient_form
-from bccore.ui.widgets import caption, chart, plain, say, show_findings
+from bccore.ui.patient.desk import own_desk
+from bccore.ui.patient.form import entry_for, patient_form, result_of
+from bccore.ui.widgets import caption, chart, guarded, plain, say, show_findings
 
 
 def show_patient(workspace: Workspace, test: GeneTest) -> None:
     with st.spinner("Fitting on all patients"):
         reader = workspace.remember(("genes", test), lambda: train_reader(test, workspace.fitter))
-    model, kept = reader.clinical, workspace.state.setdefault("genes patient", {})
-    example = workspace.remember(("example patient", model), lambda: example_patient(model))
-
-    def fill(values: Values) -> None:
-        kept.clear()
-        kept.update(values)
-
+    desk = own_desk(workspace, "genes")
+    entry = entry_for(desk, reader.clinical)
     halves = st.grid(2, min_column_width=400, gap="medium")
-    with halves.container(gap="xsmall"):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.button("Fill in an example", on_click=fill, args=(example,))
-            st.button("Clear the form", on_click=fill, args=({},), type="tertiary")
-        values = patient_form(model.schema, kept, "genes patient", model.profile)
-    with halves.container(border=True, gap="xsmall"):
-        if all(value is None for value in values.values()):
+    with halves.container():
+        patient_form(workspace, desk, reader.clinical, "genes form")
+    with halves.container(border=True), result_of(entry, "genes"), guarded():
+        if entry.is_empty:
             say("Fill in what is known about the patient, and leave the rest as unknown.")
             return
-        reading = reader.read(values)
-        if values == example:
+        reading = reader.read(entry.texts)
+        if entry.example:
             caption("This is a made-up example, not a real patient.")
         show_findings(reading.scored.findings(0))
         if reading.calls:
             _genes(reading)
-            _risks(test, reading)
+            if reader.clinical.outcome.case_control:
+                say(ratio_sentence(reading.scored))
+            else:
+                _risks(test, reading)
 
 
 def _genes(reading: Reading) -> None:

@@ -7,52 +7,63 @@ import streamlit as st
 from bccore.errors import BccoreError
 from bccore.files.export import to_download, to_excel
 from bccore.models.model import Model
+from bccore.models.prevalence import lacks_prevalence
 from bccore.patients.reading import read_for
 from bccore.patients.scoring import Scored, score_patients
-from bccore.reports.patient_wording import file_sentence, percent
+from bccore.patients.template import allowed_values, empty_table
+from bccore.reports.patient_wording import file_sentence, percent, refusal_sentence
 from bccore.server.workspace import Workspace
-from bccore.ui.widgets import answer, caption, say, show_error, show_findings
+from bccore.ui.patient.desk import Desk, own_desk
+from bccore.ui.widgets import answer, caption, plain, say, show_error, show_findings, table
 
 SHOWN_ROWS, SHOWN_COLUMNS = 500, 60
+NAMED_REFUSALS = 5
 EXCEL_CELLS = 5_000_000  # a larger workbook takes minutes to write
-_FILE, _SCORED, _UPLOADS = "patient file", "patient file scored", "patient uploads"
 
 
 def file_section(workspace: Workspace, model: Model) -> None:
-    state = workspace.state
+    desk = own_desk(workspace)
     say(
         "Give a table with a row for each patient. Its columns may be in any order and letter "
         "case, and extra columns are kept. Leave a cell empty where the value is not known."
     )
     with st.container(horizontal=True, vertical_alignment="center"):
         # A new key empties the box, so that a corrected file of the same name can be chosen.
-        key = f"patient upload {state.get(_UPLOADS, 0)}"
+        key = f"patient upload {desk.uploads}"
         file = st.file_uploader("A file of patients", key=key, label_visibility="collapsed")
         st.download_button(
             "Empty table to fill in",
-            lambda: to_download(pd.DataFrame(columns=model.fields.schema.names)),
+            lambda: to_download(empty_table(model)),
             "patients.csv",
             "text/csv",
             on_click="ignore",
             icon=":material/download:",
         )
+        if desk.file:
+            st.button("Remove this file", on_click=desk.remove_file, icon=":material/close:")
     if file is not None:
-        state[_FILE], state[_UPLOADS] = (file.getvalue(), file.name), state.get(_UPLOADS, 0) + 1
-        state.pop(_SCORED, None)
+        desk.remove_file()
+        desk.file = file.getvalue(), file.name
         st.rerun()
-    if _FILE not in state:
-        return
-    content, name = state[_FILE]
+    with st.container(key="patient-file"):
+        if desk.file is None:
+            table(allowed_values(model), "Units and allowed values")
+        elif lacks_prevalence(model):
+            say(f"{desk.file[1]} will be scored once the prevalence is given.")
+        else:
+            _score(desk, model, *desk.file)
+
+
+def _score(desk: Desk, model: Model, content: bytes, name: str) -> None:
     try:
-        if _SCORED not in state or state[_SCORED][0].model is not model:
+        if desk.file_result is None or desk.file_result[0].model is not model:
             with st.spinner("Scoring the patients"):
-                patients = read_for(model, content, name)
-                scored = score_patients(model, patients).require_any()
-                state[_SCORED] = scored, _preview(scored)
+                scored = score_patients(model, read_for(model, content, name)).require_any()
+                desk.file_result = scored, _preview(scored)
     except BccoreError as error:
         show_error(error)
         return
-    _results(name, *state[_SCORED])
+    _results(name, *desk.file_result)
 
 
 def _preview(scored: Scored) -> pd.DataFrame:
@@ -66,7 +77,8 @@ def _preview(scored: Scored) -> pd.DataFrame:
 
 
 def _results(name: str, scored: Scored, preview: pd.DataFrame) -> None:
-    answer(f"{name}: risk of {scored.model.outcome.title}. {file_sentence(scored)}")
+    model = scored.model
+    answer(f"{name}: risk of {model.outcome.title}, by {model.title}. {file_sentence(scored)}")
     show_findings(finding for finding in scored.patients.findings if finding.severity != "note")
     formats = {"CSV": (to_download, "csv"), "Excel": (to_excel, "xlsx")}
     if scored.patients.original.size > EXCEL_CELLS:
@@ -76,16 +88,19 @@ def _results(name: str, scored: Scored, preview: pd.DataFrame) -> None:
             st.download_button(
                 f"Download as {title}",
                 lambda write=write: write(scored.to_frame(interval=True)),  # type: ignore[misc]
-                f"risks.{extension}",
+                f"risks-{model.name}.{extension}",
                 on_click="ignore",
                 icon=":material/download:",
             )
+    for row in np.flatnonzero(scored.refused)[:NAMED_REFUSALS]:
+        st.error(plain(refusal_sentence(scored, row)))
     st.dataframe(
         preview,
         column_config={
             "risk": st.column_config.Column("Risk"),
             "flags": st.column_config.Column("Flags", width="large" if scored.flags else "small"),
         },
+        row_height=70 if scored.warned.any() or scored.refused.any() else None,  # flags wrap
         placeholder="",
         alt="Each patient's risk and flags",
     )

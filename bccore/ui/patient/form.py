@@ -1,107 +1,121 @@
-"""A form for any schema. Every field starts as unknown, and can be made unknown again."""
+"""A form for any model, and the rule that a result is shown only beside the values behind it.
 
-from collections import defaultdict
-from collections.abc import Mapping, MutableMapping
-from datetime import date, timedelta
+Streamlit's own fields reach the server one by one, drop what they cannot read and let a click
+overtake them. So the form lives in the browser (form.js), and sends its whole content under a new
+token with every change. A result carries the token it was made from, and is hidden under any other.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from html import escape
+from pathlib import Path
 from typing import Any
 
-import numpy as np
 import streamlit as st
 
-from bccore.models.profile import Profile
-from bccore.patients.scoring import Values, show_range
-from bccore.preparation.schema import Schema
-from bccore.ui.widgets import EARLIEST, LATEST, plain
+from bccore.data.columns import TREATMENT
+from bccore.errors import BccoreError
+from bccore.models.fields import Fields
+from bccore.models.model import Model
+from bccore.patients.scoring import Scored, as_typed, one_patient, score_patients, show_range
+from bccore.patients.what_if import example_patient
+from bccore.server.workspace import Workspace
+from bccore.ui.patient.desk import Desk, Entry, resume
 
-_EPOCH = date(1970, 1, 1)
 MOST_FIELDS = 300
-FIELD_WIDTH = 150
 NARROW_CHARACTERS = 14  # a menu with a longer category takes two cells
-SEARCHED_FROM_LEVELS = 9  # a shorter menu opens without a tablet's keyboard
+_SCRIPT, _STYLE = (
+    Path(__file__).with_name(f"form.{end}").read_text("utf-8") for end in ("js", "css")
+)
+
+
+def entry_for(desk: Desk, model: Model) -> Entry:
+    """What was entered for another table's model does not pass for this one's."""
+    names, texts = model.fields.schema.names, desk.entry.texts
+    if texts and 2 * sum(name in texts for name in names) <= len(names):
+        desk.entry = Entry()
+    return desk.entry
+
+
+def score_entry(model: Model, entry: Entry) -> Scored:
+    try:
+        return score_patients(model, one_patient(model.fields.schema, entry.texts))
+    except BccoreError as error:
+        if not any(use.option == "decimal" for use in error.remedy):
+            raise
+        problem = error.problem.partition(", and the rest of the file")[0].removesuffix(".")
+        raise BccoreError(f"{problem}.", "Type it without the comma, or with a point.") from None
 
 
 def patient_form(
-    schema: Schema, kept: MutableMapping[str, Any], key: str, profile: Profile | None = None
-) -> Values:
-    """Show the values in `kept`, which takes each change. A profile adds typical ranges.
+    workspace: Workspace, desk: Desk, model: Model, key: str, summary: str = ""
+) -> None:
+    """Each change goes to the desk. `summary` is the page that the desk's entry asked for."""
 
-    The result is ready for `bccore.modeling.scoring.one_patient`.
-    """
-    values = form_values(schema, kept)
-    sections = defaultdict(list)
-    for at, column in enumerate(schema.columns):
-        sections[column.section].append(at)
+    def changed() -> None:
+        sent = st.session_state[key]["entry"]
+        if not sent:
+            return
+        if "resume" in sent:
+            resume(workspace, desk, str(sent["resume"]))
+            return
+        if sent["cleared"] != st.session_state.get(f"{key} cleared", ""):
+            st.session_state[f"{key} cleared"] = sent["cleared"]
+            desk.remove_file()
+        texts = {str(name): str(text) for name, text in sent["texts"].items()}
+        desk.entry = Entry(texts, bool(sent["example"]), str(sent["token"]), str(sent["summary"]))
 
-    def changed(name: str, widget: str) -> None:
-        value = st.session_state[widget]
-        value = float((value - _EPOCH).days) if isinstance(value, date) else value
-        kept.update({**form_values(schema, kept), name: value})
-
-    for section, positions in sections.items():
-        if len(sections) > 1:
-            st.markdown(f"**{plain(section or 'Other')}**")
-        # Boxes line up at the foot even if a label wraps, unless only some have a range below.
-        alike = len({schema.columns[at].kind for at in positions}) == 1
-        grid = st.grid(
-            3,
-            min_column_width=FIELD_WIDTH,
-            gap=("xsmall", "small"),
-            vertical_alignment="bottom" if alike else "top",
-            dense=True,
-        )
-        for at in positions:
-            value: float | str | date | None
-            column, value = schema.columns[at], values[schema.columns[at].name]
-            widget = f"{key} {column.kind} {column.name}"
-            if column.kind == "date" and isinstance(value, float):
-                value = _EPOCH + timedelta(days=value)
-            # Only on a real change: sending every value back would undo what is being typed.
-            if widget not in st.session_state or st.session_state[widget] != value:
-                st.session_state[widget] = value
-            shared: dict[str, Any] = {
-                "label": plain(column.title_with_unit),
-                "key": widget,
-                "placeholder": "Unknown",
-                "on_change": changed,
-                "args": (column.name, widget),
-            }
-            longest = max(map(len, schema.levels[at]), default=0)
-            with grid.cell(column_span=1 + (longest > NARROW_CHARACTERS)).container(gap=None):
-                if column.kind == "category":
-                    _menu(schema.levels[at], value, shared)
-                elif column.kind == "date":
-                    del shared["placeholder"]
-                    st.date_input(value=None, min_value=EARLIEST, max_value=LATEST, **shared)
-                else:
-                    _number(profile, at, shared)
-    return values
+    entry = desk.entry
+    # Registered on every run, because the registry belongs to the running server.
+    mount = st.components.v2.component("patient_form", js=_SCRIPT, css=_STYLE, isolate_styles=False)
+    mount(
+        key=key,
+        on_entry_change=changed,
+        data={
+            **workspace.remember(("patient form", model), lambda: _layout(model)),
+            "key": key,
+            "desk": desk.name,
+            "resumed": desk.earlier,
+            "cleared": st.session_state.get(f"{key} cleared", ""),
+            "entry": vars(entry),
+            "summary": summary,
+        },
+    )
 
 
-def form_values(schema: Schema, kept: Mapping[str, Any]) -> dict[str, float | str | None]:
-    """What was entered for another table's model does not pass for this one's."""
-    if 2 * sum(name in kept for name in schema.names) <= len(schema.names):
-        kept = {}
-    values: dict[str, float | str | None] = {}
-    for column in schema.columns:
-        value = kept.get(column.name)
-        if column.kind == "category":
-            values[column.name] = value if isinstance(value, str) else None
-        else:
-            is_number = isinstance(value, int | float | np.number) and not np.isnan(value)
-            values[column.name] = float(value) if is_number else None  # type: ignore[arg-type]
-    return values
+@contextmanager
+def result_of(entry: Entry, name: str) -> Iterator[None]:
+    """What is drawn inside is hidden until it is whole, and whenever the form has changed since."""
+    with st.container(key=f"result-{name}", gap=None):
+        with st.container():
+            yield
+        st.html(f'<div data-entry="{escape(entry.token)}"></div>')
 
 
-def _menu(levels: tuple[str, ...], value: object, shared: dict[str, Any]) -> None:
-    # A category that the model has not seen stays on show, and is flagged beside the risk.
-    options = list(dict.fromkeys([*levels, *([value] if isinstance(value, str) else [])]))
-    searched = len(options) >= SEARCHED_FROM_LEVELS
-    st.selectbox(options=options, index=None, filter_mode="fuzzy" if searched else None, **shared)
+def _layout(model: Model) -> dict[str, Any]:
+    fields = model.fields
+    sections: dict[str, list[dict[str, Any]]] = {}
+    for at, column in enumerate(fields.schema.columns):
+        sections.setdefault(column.section or "Other", []).append(_field(fields, at))
+    return {
+        "sections": sorted(sections.items(), key=lambda section: section[0] == TREATMENT),
+        "example": as_typed(fields.schema, example_patient(model)),
+    }
 
 
-def _number(profile: Profile | None, at: int, shared: dict[str, Any]) -> None:
-    """Without limits: a wrong value is refused in words, where the risk would be."""
-    low, high = (profile.typical_low[at], profile.typical_high[at]) if profile else (0, 0)
-    st.number_input(value=None, step=1.0, format="%g", **shared)
-    if high > low:
-        st.caption(f"Typically {plain(show_range(low, high))}")
+def _field(fields: Fields, at: int) -> dict[str, Any]:
+    column, levels, profile = fields.schema.columns[at], fields.schema.levels[at], fields.profile
+    low, high = profile.typical_low[at], profile.typical_high[at]
+    hints = {
+        "number": f"Typically {show_range(low, high)}" * bool(high > low),
+        "date": "As 2020-12-31",
+    }
+    return {
+        "name": column.name,
+        "label": column.title_with_unit,
+        "levels": levels if column.kind == "category" else None,
+        "wide": max(map(len, levels), default=0) > NARROW_CHARACTERS,
+        "hint": hints.get(column.kind, ""),
+        # A phone's pad of digits has no minus sign.
+        "keys": "decimal" if column.kind == "number" and profile.low[at] >= 0 else "text",
+    }

@@ -5,25 +5,31 @@ from pathlib import Path
 
 import streamlit as st
 
+from bccore.errors import BccoreError
+from bccore.explanations.shapley import explain
 from bccore.models.model import Model
-from bccore.patients.scoring import Scored, Values, one_patient, score_patients
-from bccore.patients.what_if import example_patient
-from bccore.reports.patient import risk_card
-from bccore.reports.patient_wording import percent
+from bccore.models.prevalence import lacks_prevalence
+from bccore.patients.scoring import Scored
+from bccore.reports import patient_wording as wording
+from bccore.reports.patient import patient_summary, risk_card
 from bccore.server.workspace import Workspace
 from bccore.ui.patient import details
+from bccore.ui.patient.desk import Entry, own_desk
 from bccore.ui.patient.file import file_section
-from bccore.ui.patient.form import MOST_FIELDS, form_values, patient_form
-from bccore.ui.widgets import caption, part, plain, say, sections
+from bccore.ui.patient.form import MOST_FIELDS, entry_for, patient_form, result_of, score_entry
+from bccore.ui.patient.prevalence import ask_prevalence
+from bccore.ui.widgets import part, plain, say, sections, show_error
 from bccore.validation.comparison import Comparison
 
 SHORT_FORM_FIELDS = 18
-PATIENT = "patient"  # in the workspace's state: the form's values, by column name
+_SUMMARY_BUTTON = '<button class="patient-button patient-summary">Summary to print</button>'
 
 
 def patient_page(workspace: Workspace, model: Model, comparison: Comparison | None = None) -> None:
     """It needs no table in the workspace. A comparison adds what its other models say."""
     st.html(Path(__file__).with_name("page.css"))
+    if model.outcome.case_control:
+        model = ask_prevalence(workspace, model)
     sections(
         "patient",
         {
@@ -41,63 +47,63 @@ def _one_patient(workspace: Workspace, model: Model, comparison: Comparison | No
             "a file of patients, or select fewer columns and train again."
         )
         return
-    kept = workspace.state.setdefault(PATIENT, {})
-    example = workspace.remember(("example patient", model), lambda: example_patient(model))
-
-    def fill(values: Values) -> None:
-        kept.clear()
-        kept.update(values)
-
-    # The risk is drawn first, then the form, and the slower reasons last.
-    values = form_values(model.fields.schema, kept)
-    scored = score_patients(model, one_patient(model.fields.schema, values))
-    halves = st.grid(2, min_column_width=400, gap="medium")
-    form = halves.container(key="patient-form", gap="xsmall")
+    desk = own_desk(workspace)
+    entry = entry_for(desk, model)
+    page = st.container(key="patient-one")
+    halves = page.grid(2, min_column_width=340, gap="medium")
+    form = halves.container()
     # A long form leaves room for the reasons beside it. By a short one, the risk stays in sight.
     is_long = count > SHORT_FORM_FIELDS
     side = halves.container(key=None if is_long else "patient-side")
-    card = side.container(key="patient-risk", border=True)
-    with card:
-        if scored.refused[0]:
-            _refusal(scored, entered=any(value is not None for value in values.values()))
-        else:
-            reminder = f'<p class="risk-reminder">Risk: {escape(percent(scored.risk[0]))}</p>'
-            st.html(risk_card(scored) + reminder)
+
+    # The risk is drawn first, then the form, and the slower reasons last.
+    with side.container(key="patient-risk", border=True, gap=None):
+        title = escape(model.outcome.title)
+        st.html(f'<div class="patient-heading"><b>Risk of {title}</b>{_SUMMARY_BUTTON}</div>')
+        with result_of(entry, "risk"):
+            scored = _risk(model, entry)
+    summary = ""
+    if scored and entry.summary:
+        others = details.fitted_others(workspace, comparison, scored)
+        summary = patient_summary(scored, explain(model, scored.x), others, entry.example)
     with form:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.button("Fill in an example", on_click=fill, args=(example,))
-            st.button("Clear the form", on_click=fill, args=({},), type="tertiary")
-        patient_form(model.fields.schema, kept, "patient", model.fields.profile)
-    if scored.refused[0]:
-        details.about_model(model)
-        return
-
-    others = details.other_models(workspace, comparison)
-    with card.container(horizontal=True, vertical_alignment="center"):
-        details.summary_button(scored, others, values == example)
-        if values == example:
-            caption("This is a made-up example, not a real patient.")
-    lower = st.grid(2, min_column_width=400, gap="medium")
-    with (side if is_long else lower).container():
-        details.reasons(scored)
-    with lower.container():
-        details.what_if_section(scored)
-    with lower.container():
-        details.about_model(model, float(scored.risk[0]))
-    if others:
-        with lower.container():
-            details.agreement(scored, others)
+        patient_form(workspace, desk, model, "patient form", summary)
+    with side if is_long else page, result_of(entry, "details"):
+        if scored:
+            details.show_details(workspace, scored, comparison)
+        else:
+            st.header(f"The model: {model.title}", anchor=False)
+            details.about_model(model)
 
 
-def _refusal(scored: Scored, entered: bool) -> None:
-    st.markdown(f"**Risk of {plain(scored.model.outcome.title)}**")
-    if not entered:
+def _risk(model: Model, entry: Entry) -> Scored | None:
+    """Show the entry's risk, or say why it has none."""
+    if entry.is_empty:
         say(
             "No risk is shown until something is entered. Fill in what is known about the "
             "patient, and leave the rest as unknown."
         )
-        return
+        return None
+    try:
+        scored = score_entry(model, entry)
+    except BccoreError as error:
+        show_error(error)
+        return None
+    if scored.refused[0] or lacks_prevalence(model):
+        _no_risk(scored)
+        return None
+    care = ", to be read with care" * bool(wording.cautions(scored))
+    reminder = f"Risk: {wording.percent(scored.risk[0])}{care}{' (made up)' * entry.example}"
+    st.html(f'{risk_card(scored, entry.example)}<p class="risk-reminder">{escape(reminder)}</p>')
+    return scored
+
+
+def _no_risk(scored: Scored) -> None:
+    if not scored.refused[0]:
+        say(f"No risk can be given without the prevalence. {wording.ratio_sentence(scored)}")
     for finding in scored.findings(0):
         if finding.severity == "serious":
             remedy = "" if finding.column is None else " Correct it, or clear the field."
             st.error(plain(f"No risk can be given. {finding.message}{remedy}"))
+    for caution in wording.cautions(scored):
+        st.warning(plain(caution))

@@ -1,20 +1,24 @@
 """Which model the page is for: one trained here, or one opened from a file. And saving it."""
 
+import re
 from dataclasses import dataclass, replace
+from datetime import date
 
 import streamlit as st
 
 from bccore.errors import BccoreError
 from bccore.models.model import Model
+from bccore.patients.scoring import Values, as_typed
 from bccore.server.workspace import Run, Workspace
 from bccore.store.models import EXTENSION, load_model, rows_warning, save_model
 from bccore.ui.needs import choose_model, need_comparison
-from bccore.ui.patient.page import PATIENT
+from bccore.ui.patient.desk import Entry, own_desk
 from bccore.ui.shell import go_to
 from bccore.ui.widgets import caption, plain, say, show_error
 from bccore.validation.comparison import Comparison
 
 _OPENED, _UPLOADS = "saved model", "model uploads"
+_SENT = "patients sent"  # how many have come from other pages
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,14 +28,20 @@ class _Opened:
     model: Model
     file_name: str
     run: Run | None
-    patient: object
+    patient: object  # see `_SENT`
 
 
 def open_model(workspace: Workspace, content: bytes, file_name: str) -> None:
     """Make a saved model the Patient page's, with an empty form. A bad file changes nothing."""
     model = load_model(content)
-    workspace.state[PATIENT] = {}
-    workspace.state[_OPENED] = _Opened(model, file_name, workspace.run, workspace.state[PATIENT])
+    own_desk(workspace).clear()
+    workspace.state[_OPENED] = _Opened(model, file_name, workspace.run, workspace.state.get(_SENT))
+
+
+def send_patient(workspace: Workspace, model: Model, values: Values) -> None:
+    """From another page: put a patient in this tab's form, under the model trained here."""
+    own_desk(workspace).entry = Entry(as_typed(model.fields.schema, values))
+    workspace.state[_SENT] = workspace.state.get(_SENT, 0) + 1
 
 
 def model_uploader(workspace: Workspace) -> None:
@@ -56,7 +66,7 @@ def need_model(workspace: Workspace) -> tuple[Model, Comparison | None]:
     opened: _Opened | None = workspace.state.get(_OPENED)
     if opened and (
         workspace.run is None
-        or (opened.run is workspace.run and opened.patient is workspace.state.get(PATIENT))
+        or (opened.run is workspace.run and opened.patient == workspace.state.get(_SENT))
     ):
         _saved_bar(workspace, opened)
         return opened.model, None
@@ -74,7 +84,7 @@ def need_model(workspace: Workspace) -> tuple[Model, Comparison | None]:
         _save_button(model)
         _open_button(workspace)
         if opened:
-            again = replace(opened, run=workspace.run, patient=workspace.state.get(PATIENT))
+            again = replace(opened, run=workspace.run, patient=workspace.state.get(_SENT))
             label = f"Back to {plain(opened.file_name)}"
             st.button(
                 label, type="tertiary", on_click=workspace.state.update, args=({_OPENED: again},)
@@ -95,6 +105,7 @@ def _saved_bar(workspace: Workspace, opened: _Opened) -> None:
 
 def _close(workspace: Workspace) -> None:
     workspace.state.pop(_OPENED, None)
+    own_desk(workspace).clear()
 
 
 def _open_button(workspace: Workspace) -> None:
@@ -116,9 +127,15 @@ def _save_button(model: Model) -> None:
         st.download_button(
             "Download the model",
             lambda: save_model(model, accepted),
-            f"{model.name}.{EXTENSION}",
+            _file_name(model),
             "application/octet-stream",
             on_click="ignore",
             type="primary",
             disabled=model.keeps_rows and not accepted,
         )
+
+
+def _file_name(model: Model) -> str:
+    """Not the table's name, which may be a ward's or a person's."""
+    words = re.findall(r"[^\W_]+", f"{model.outcome.title[:60]} {model.name} {date.today()}")
+    return f"{'-'.join(words).lower()}.{EXTENSION}"
