@@ -10,6 +10,10 @@ from bccore.errors import BccoreError as BccoreError
 
 if TYPE_CHECKING:
     from bccore.validation.estimator import Classifier as Classifier
+    from bccore.workflows.analysing import added_value as added_value
+    from bccore.workflows.analysing import markers as markers
+    from bccore.workflows.analysing import regress as regress
+    from bccore.workflows.analysing import survival as survival
     from bccore.workflows.explaining import explanation as explanation
     from bccore.workflows.explaining import tree_explanation as tree_explanation
     from bccore.workflows.research import genes as genes
@@ -30,6 +34,7 @@ else:
     # The same names, imported on first use so that `bccore --help` loads no library.
     _EXPORTS = {
         "validation.estimator": ("Classifier",),
+        "workflows.analysing": ("added_value", "markers", "regress", "survival"),
         "workflows.explaining": ("explanation", "tree_explanation"),
         "workflows.research": ("genes", "reproduce"),
         "workflows.scoring": ("explain", "load", "predict", "save", "validate"),

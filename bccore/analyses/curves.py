@@ -16,7 +16,7 @@ from bccore.data.observed import Observed
 from bccore.data.roles import find_column
 from bccore.errors import BccoreError, Use
 from bccore.evaluation.subgroups import NOT_RECORDED, divide
-from bccore.evaluation.survival import incidence_curve, observed_risk
+from bccore.evaluation.survival import at_risk, incidence_curve, observed_risk
 from bccore.validation.comparison import Comparison
 
 MOST_GROUPS = 12
@@ -49,15 +49,13 @@ class Curves:
 
     def to_json(self) -> dict[str, Any]:
         def described(group: Observed) -> dict[str, Any]:
-            assert group.time is not None
             curve = incidence_curve(group)
-            at_risk = len(group) - np.searchsorted(np.sort(group.time), curve.times)
             steps = {name: values.tolist() for name, values in vars(curve).items()}
             return {
                 "rows": len(group),
                 "events": int(group.event.sum()),
                 "risk": observed_risk(group).to_json(),
-                "curve": steps | {"at_risk": at_risk.tolist()},
+                "curve": steps | {"at_risk": at_risk(group, curve.times).tolist()},
             }
 
         return {
@@ -91,7 +89,7 @@ def curves_by_risk(comparison: Comparison, name: str, cut: Sequence[float] = ())
     result = comparison.results[name]
     percent = pd.Series(100 * result.held_out[0], comparison.design.scored)
     cuts = [round(100 * each, 10) for each in cut]
-    return _curves(comparison.data, f"Held-out risk (%) from {result.title}", percent, cuts)
+    return _curves(comparison.data, f"held-out risk in % ({result.title})", percent, cuts)
 
 
 def check_risk_cuts(cut: Sequence[float]) -> None:

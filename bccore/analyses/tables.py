@@ -35,8 +35,8 @@ def regression_frame(table: RegressionTable) -> pd.DataFrame:
     """A row for each term. A column's name and its overall p stand on its first row."""
 
     def cell(term: Term, which: str) -> str:
-        ratio = getattr(term, which)
-        return show_ratio(ratio) + FIRTH_MARK * (which in term.firth and bool(ratio.estimate))
+        mark = FIRTH_MARK * (which in term.firth)
+        return show_ratio(getattr(term, which)).replace(" (", f"{mark} (")
 
     short = "".join(word[0] for word in table.ratio.upper().split())
     frame = pd.DataFrame(

@@ -68,10 +68,12 @@ def variables_of(
         for column in columns[: MOST_TERMS + 1]
     ]
     if sum(len(each.contrasts) for each in variables) > min(MOST_TERMS, len(data) // 2):
+        widest = max(variables, key=lambda each: len(each.levels))
+        many = f" '{widest.column.name}' has {len(widest.levels):,} levels."
         raise BccoreError(
             f"A regression on these rows takes at most {min(MOST_TERMS, len(data) // 2)} terms: "
             "one for each number, and one for each further level of a category.",
-            "Choose fewer columns.",
+            "Choose fewer columns." + many * (len(widest.levels) > MOST_LEVELS_OF_A_NUMBER),
         )
     return variables
 

@@ -61,7 +61,7 @@ def regression_notes(table: RegressionTable) -> Iterator[str]:
             "Wald's test where values are imputed or patients repeat."
         )
     if table.imputations:
-        yield _imputation(data, table.imputations)
+        yield _imputation(data, table.imputations, "Rubin's rules")
         yield f"The last column is adjusted too, and imputes nothing: {_complete(table.complete)}."
     if any(term.firth for term in table.terms):
         yield (
@@ -109,7 +109,7 @@ def added_value_notes(result: AddedValue) -> Iterator[str]:
         "than a change in AUC, which says how much they help."
     )
     if result.imputations:
-        yield _imputation(data, result.imputations)
+        yield _imputation(data, result.imputations, "Meng and Rubin's method")
         if result.complete_test:
             alone = show_test(result.complete_test)
             yield f"With nothing imputed, {_complete(result.complete)} ({alone})."
@@ -158,7 +158,7 @@ def curves_sentence(curves: Curves) -> str:
         return "The groups cannot be compared: no event came while two of them were followed."
     verb = "differ" if curves.test.p < _SIGNIFICANT else "do not measurably differ"
     event = curves.data.outcome.event_name
-    return f"By {curves.title}, the curves of {event} {verb} ({show_test(curves.test)})."
+    return f"The curves of {event} {verb} by {curves.title} ({show_test(curves.test)})."
 
 
 def curves_notes(curves: Curves) -> Iterator[str]:
@@ -197,11 +197,11 @@ def _competitor(data: Dataset) -> str:
     return data.outcome.competing_label or "a competing event"
 
 
-def _imputation(data: Dataset, count: int) -> str:
+def _imputation(data: Dataset, count: int, pooling: str) -> str:
     outcome = "outcome" if data.observed.time is None else "event and its Nelson–Aalen hazard"
     return (
         f"Missing values are imputed {count} times by chained equations, from the other columns "
-        f"and the {outcome}, and the results pooled by Rubin's rules. This assumes that they are "
+        f"and the {outcome}, and the results pooled by {pooling}. This assumes that they are "
         "missing at random."
     )
 

@@ -14,6 +14,7 @@ from bccore.workflows.wording import on_command_line
 COMMANDS = (
     *("app", "inspect", "compare", "train", "predict", "validate"),
     *("explain", "evaluate", "genes", "reproduce", "report"),
+    *("regress", "added-value", "markers", "survival"),
 )
 
 
@@ -24,7 +25,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        return importlib.import_module(f"bccore.cli.{cmd_name}").command
+        return importlib.import_module(f"bccore.cli.{cmd_name.replace('-', '_')}").command
 
     def invoke(self, ctx: click.Context) -> object:
         """With the shell's statuses for these two. Click's is 1, which here means a fault."""

@@ -44,9 +44,13 @@ class RiskGroup:
         return len(self.observed)
 
     def at_risk(self, times: Floats) -> Ints:
-        """How many are still followed and free of the event at each time."""
-        assert self.observed.time is not None
-        return self.rows - np.searchsorted(np.sort(self.observed.time), times)
+        return at_risk(self.observed, times)
+
+
+def at_risk(observed: Observed, times: Floats) -> Ints:
+    """How many are still followed and free of the event at each time."""
+    assert observed.time is not None
+    return len(observed) - np.searchsorted(np.sort(observed.time), times)
 
 
 def incidence_curve(observed: Observed) -> IncidenceCurve:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from importlib.metadata import version
 
+from bccore.analyses.summary import Analysis
 from bccore.compute.libraries import library
 from bccore.compute.progress import Progress, Steps, finish
 from bccore.errors import BccoreError
@@ -20,6 +21,7 @@ from bccore.explanations.wording import (
 from bccore.plots.explain_cohort import binned_beeswarm, importance_figure
 from bccore.plots.explain_dependence import binned_dependence
 from bccore.reports import cohort, disclosure, results, tripod
+from bccore.reports.analyses import analysis_sections
 from bccore.reports.document import Block, Figure, Points, Section, Table, Text, render
 from bccore.reports.limitations import limitations, tried_sentence
 from bccore.reports.methods import methods, settings_table
@@ -43,6 +45,7 @@ class StudyReport:
     recipes_tried: int | None = None  # the others that were run on this table, if that is known
     fitter: Fitter | None = None
     subgroups: Sequence[str] | None = None  # columns; by default age, sex, ethnicity and menopause
+    analyses: Sequence[Analysis] = ()
 
     def html(self) -> str:
         return finish(self.steps())
@@ -73,6 +76,7 @@ class StudyReport:
         checklist = tripod.checklist(comparison.recipe, public is not None, set(divided))
         sections += [
             Section("What the model relies on", [*_explanation(comparison, name, self.fitter)]),
+            *analysis_sections(self.analyses),
             Section("Limitations", [Points([*limitations(comparison, tried)])]),
             Section("Software", [*_software()]),
             Section("TRIPOD+AI", [*tripod.tripod_blocks(checklist)]),

@@ -19,6 +19,7 @@ DISCLAIMER = "bccore is a research and teaching tool, not a medical device."
 SIDEBAR_PX = 210
 PAGES = {
     "data": ("Data", "table_view"),
+    "analyses": ("Analyses", "query_stats"),
     "transform": ("Transform", "function"),
     "compare": ("Compare", "leaderboard"),
     "evaluate": ("Evaluate", "fact_check"),

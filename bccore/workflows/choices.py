@@ -71,7 +71,13 @@ def read(
 
 def load(data: Source, options: Mapping[str, Any]) -> tuple[Dataset, RecipeFile]:
     """The dataset, and all the choices that the options make."""
-    dataset, choices = apply_choices(*read(data, options))
+    return dataset_of(*read(data, options), options)
+
+
+def dataset_of(
+    table: Table, choices: RecipeFile, options: Mapping[str, Any]
+) -> tuple[Dataset, RecipeFile]:
+    dataset, choices = apply_choices(table, choices)
     if options.get("time_unit") and dataset.outcome.time is None:
         raise BccoreError(
             "A unit of time has no effect without a follow-up time.",

@@ -251,6 +251,52 @@ class WorkOptions(TypedDict, total=False):
     progress: Callable[[Progress[Any]], object]  # shown each step; the command line's is its own
 
 
+class ColumnOptions(TypedDict, total=False):
+    column: Annotated[
+        Names, Option("A column for the table. Default: every predictor.", "Columns", "COL")
+    ]
+
+
+class ImputationOptions(TypedDict, total=False):
+    imputations: Annotated[
+        int, Option("How many. Default: the percent of incomplete rows, from 20 to 50.")
+    ]
+
+
+class RatioOptions(ColumnOptions, ImputationOptions, total=False):
+    adjust: Annotated[
+        Names, Option("Adjust each for this. Default: for all the others.", "Adjust for", "COL")
+    ]
+    reference: Annotated[
+        Mapping[str, str],
+        Option("The level to compare with. It makes a number a category.", metavar="COL=LEVEL"),
+    ]
+    step: Annotated[
+        Mapping[str, float],
+        Option("The change in a number that its ratio is for.", metavar="COL=N"),
+    ]
+
+
+class AdditionOptions(ImputationOptions, total=False):
+    add: Annotated[Names, Option("A column that may add something.", "Add", "COL")]
+    base: Annotated[
+        Names, Option("A column to add it to. Default: every other predictor.", "Base", "COL")
+    ]
+
+
+class CurveOptions(TypedDict, total=False):
+    by: Annotated[str, Option("A curve for each group of this column.", "Groups by", "COL")]
+    cut: Annotated[
+        Sequence[float],
+        Option(
+            "Where to cut a number, or risks from 0 to 1. Default: near the quartiles.",
+            "Cut-points",
+            "N,N",
+            commas=True,
+        ),
+    ]
+
+
 # What each verb takes.
 
 
@@ -275,7 +321,11 @@ class TrainOptions(AnalysisOptions, SaveOptions, total=False):
     output: Annotated[str | Path, Option("Save the model in this file.", metavar="FILE")]
 
 
-class ReportOptions(AnalysisOptions, total=False):
+class ReportOptions(AnalysisOptions, RatioOptions, AdditionOptions, CurveOptions, total=False):
+    analyses: Annotated[
+        Sequence[Literal["regress", "added-value", "markers", "survival"]],
+        Option("Add regress, added-value, markers or survival.", metavar="A,B", commas=True),
+    ]
     model: Annotated[str, Option("In detail. Default: the recommended one.", "Model", "NAME")]
     subgroup: Annotated[Names, Option("Divide the results by this column.", "Subgroups by", "COL")]
     recipes_tried: Annotated[int, Option("How many others you tried.")]
@@ -288,6 +338,28 @@ class PatientOptions(ReadingOptions, total=False):
             "For a case-control model: the share with the event, such as 0.01.", "Prevalence", "P"
         ),
     ]
+
+
+class RegressOptions(RatioOptions, TableOptions, total=False):
+    seed: Annotated[int, Option("For the imputations. Default: 0.")]
+    progress: Callable[[Progress[Any]], object]
+
+
+class AddedValueOptions(AdditionOptions, TableOptions, FoldOptions, total=False):
+    threshold: Annotated[float, Option("For net benefit, from 0 to 1. Default: the event rate.")]
+    progress: Callable[[Progress[Any]], object]
+
+
+class MarkerOptions(ColumnOptions, TableOptions, FoldOptions, total=False):
+    threshold: Annotated[str, Option("youden, sensitivity=S or specificity=S.", metavar="RULE")]
+    progress: Callable[[Progress[Any]], object]
+
+
+class SurvivalOptions(CurveOptions, TableOptions, total=False):
+    model: Annotated[str, Option("Groups by this model's held-out risk.", metavar="NAME")]
+    folds: Annotated[int, Option("How many folds. Default: 5.", metavar="K")]
+    seed: Annotated[int, Option("For every random choice. Default: 0.")]
+    progress: Callable[[Progress[Any]], object]
 
 
 class PredictOptions(PatientOptions, total=False):

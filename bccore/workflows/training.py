@@ -23,7 +23,7 @@ from bccore.validation.comparison import Comparison
 from bccore.validation.crossfit import Fitter, cross_fit
 from bccore.validation.final import train_model
 from bccore.workflows.calling import check_outputs, verb
-from bccore.workflows.choices import load
+from bccore.workflows.choices import dataset_of, load, read
 from bccore.workflows.options import CompareOptions, ReportOptions, TrainOptions
 
 
@@ -146,11 +146,13 @@ def report(data: Source, output: str | Path, **options: Unpack[ReportOptions]) -
 def write_report(data: Source, output: str | Path, options: Mapping[str, Any]) -> Dataset:
     from bccore.reports.results import find_groupings  # Plotly is slow to import
     from bccore.reports.study import StudyReport
+    from bccore.workflows.analysing import Study, by_risk_for_report
 
     check_outputs(data, options, output=output)
     if (tried := options.get("recipes_tried")) and tried < 0:
         raise BccoreError("A count cannot be below 0.", "", Use("recipes_tried"))
-    dataset, choices = load(data, options)
+    table, choices = read(data, options)
+    dataset, choices = dataset_of(table, choices, options)
     columns = find_groupings(dataset, options.get("subgroup", ())) or None
     name, planned = options.get("model", "").lower(), choices.recipe.resolved(dataset).models
     if name and name not in planned:
@@ -159,8 +161,13 @@ def write_report(data: Source, output: str | Path, options: Mapping[str, Any]) -
     fitter = fitter_for(options)
 
     def steps() -> Steps[str]:
-        comparison = yield from stage(comparing(dataset, choices.recipe, fitter), 0, 0.7)
-        writing = StudyReport(comparison, choices, name or None, tried, fitter, columns).steps()
+        study = Study(table, choices.roles, dataset, choices.recipe)
+        analyses = yield from stage(study.for_report(fitter, options), 0, 0.1)
+        comparison = yield from stage(comparing(dataset, choices.recipe, fitter), 0.1, 0.7)
+        analyses += by_risk_for_report(comparison, name or recommend(comparison).shown, options)
+        writing = StudyReport(
+            comparison, choices, name or None, tried, fitter, columns, analyses=analyses
+        ).steps()
         yield Progress(1, "Done", (yield from stage(writing, 0.7, 1)))
 
     write_output(output, finish(steps(), options.get("progress")).encode())

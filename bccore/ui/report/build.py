@@ -4,9 +4,12 @@ from dataclasses import replace
 
 import streamlit as st
 
+from bccore.analyses.summary import Analysis, summarise
+from bccore.phrases import joined
 from bccore.reports.results import usual_groupings
 from bccore.reports.study import StudyReport
 from bccore.server.workspace import Run, Workspace
+from bccore.ui.analyses.common import for_report
 from bccore.ui.needs import choose_model
 from bccore.ui.widgets import answer, bound, caption, follow, progress_bar
 from bccore.validation.comparison import Comparison
@@ -22,12 +25,15 @@ def show_report(workspace: Workspace, comparison: Comparison) -> None:
         name = choose_model(workspace, comparison)
         columns = _choose_subgroups(workspace, comparison)
     others = len(workspace.tried[run.data.name]) - 1
-    key = comparison, name, columns, others
+    analyses = _ticked_analyses(workspace, run)
+    key = comparison, name, columns, others, analyses
 
     def start() -> None:
         if job and job.error:  # or the failed job would be taken for this one
             del workspace.jobs[_SLOT]
-        report = StudyReport(comparison, run.choices, name, others, workspace.fitter, columns)
+        report = StudyReport(
+            comparison, run.choices, name, others, workspace.fitter, columns, analyses=analyses
+        )
         workspace.job(_SLOT, key, report.steps).wait(1)
 
     built, job = workspace.jobs.get(_SLOT, (None, None))
@@ -56,6 +62,16 @@ def show_report(workspace: Workspace, comparison: Comparison) -> None:
             "It uses the run's threshold rule, as the leaderboard does. The recipe holds every "
             "choice behind the run, and gives the same numbers again from the same table."
         )
+
+
+def _ticked_analyses(workspace: Workspace, run: Run) -> tuple[Analysis, ...]:
+    ticked = for_report(workspace, run.data)
+    if ticked:
+        titles = joined(summarise(each).title for each in ticked.values())
+        with st.container(horizontal=True, vertical_alignment="center"):
+            caption(f"From the Analyses page: {titles}.")
+            st.button("Leave these out", type="tertiary", on_click=ticked.clear)
+    return tuple(ticked.values())
 
 
 def _choose_subgroups(workspace: Workspace, comparison: Comparison) -> tuple[str, ...]:
