@@ -1,4 +1,4 @@
-"""Times bccore through each interface, and prints Markdown tables. It needs Linux and Chromium."""
+"""Measures bccore's accuracy and speed, and prints Markdown tables. It needs Linux and Chromium."""
 
 import argparse
 import os
@@ -23,12 +23,13 @@ SECTIONS = {
     "accuracy": accuracy.with_follow_up,
     "yes-no": accuracy.yes_no,
     "pycaret": peers.against_pycaret,
-    "scikit-learn": peers.against_scikit_learn,
+    "scikit-survival": peers.against_scikit_survival,
+    "small": commands.small_tables,
     "shap": _script("shap_speed"),
     "genes": _script("gene_selection", "speed"),
     "scoring": commands.scoring,
     "verbs": commands.every_verb,
-    "growth": commands.growth,
+    "long": commands.long_tables,
     "first-page": dashboard.first_page,
     "pages": dashboard.pages,
     "users": dashboard.five_users,

@@ -46,7 +46,7 @@ def with_follow_up(folder, options):
     heading("Cohorts from SurvSet", "cohort", "rows", *columns)
     found = []
     for name in COHORTS:
-        table, observed = _cohort(folder / f"{name}.csv")
+        table, observed = read_cohort(folder / f"{name}.csv")
         folds = _folds(observed.labels + 2 * ~observed.known)
         roles = {"outcome": "died", "event": "1", "time": "followed", "time_unit": "days"}
         ours, names = _recommended(table, folds, horizon=observed.horizon, **roles)
@@ -87,10 +87,10 @@ def yes_no(folder, options):
     line("mean", "", "", *(f"{value:.4f}" for value in np.mean(found, axis=0)))
 
 
-def _cohort(path):
+def read_cohort(path, most_rows=MOST_ROWS):
     """SurvSet prefixes numbers with num_ and categories with fac_, and some columns are both."""
     raw = pd.read_csv(path, keep_default_na=False, na_values=[""]).query("time > 0")
-    raw = raw.sample(min(MOST_ROWS, len(raw)), random_state=0, ignore_index=True)
+    raw = raw.sample(min(most_rows, len(raw)), random_state=0, ignore_index=True)
     numbers = raw.filter(regex="^num_").rename(columns=lambda name: name[4:])
     levels = raw.filter(regex="^fac_").rename(columns=lambda name: name[4:]).astype(str)
     levels = (
@@ -99,7 +99,7 @@ def _cohort(path):
     table = numbers.join(levels).drop(columns=LEFT_OUT, errors="ignore")
     time, event = raw["time"].to_numpy(float), raw["event"].to_numpy() == 1
     horizon = round(min(np.quantile(time[event], 0.7), np.quantile(time, 0.7)), 2) + 0.003
-    return table.assign(died=event * 1, followed=time), Observed(event, time, float(horizon))
+    return table.copy().assign(died=event * 1, followed=time), Observed(event, time, float(horizon))
 
 
 def _folds(strata):

@@ -1,11 +1,15 @@
-"""Every verb through the command line and from Python; growth with rows; scoring in bulk."""
+"""Every verb through the command line and from Python; small and long tables; scoring in bulk."""
 
 import json
+import statistics
+import subprocess
 from functools import partial
+from pathlib import Path
 
 import pandas as pd
 
 import bccore
+from bccore.cohorts.loading import load_dataset
 from benchmarks.measuring import (
     BCCORE,
     SHAPES,
@@ -13,11 +17,15 @@ from benchmarks.measuring import (
     heading,
     line,
     process,
+    ratio,
     seconds,
+    typical_process,
     write_table,
 )
 
 PATIENTS = 100_000
+RELEASED = "86b14e8"
+ROOT = Path(__file__).resolve().parents[1]
 
 
 def every_verb(folder, options):
@@ -57,16 +65,55 @@ def every_verb(folder, options):
         line(verb, *cells)
 
 
-def growth(folder, options):
-    heading("The default comparison, by rows", "rows × 30", "process", "growth", "best AUC")
-    before = None
-    for rows in (4_000, 40_000, 400_000):
-        run = process(*BCCORE, "compare", write_table(folder, rows, 30, options.seed), "--json")
-        result = json.loads(run.output)
-        assert not result["failures"]
-        best = max(model["auc"]["estimate"] for model in result["models"].values())
-        line(f"{rows:,}", run, f"{run.seconds / before:.1f}×" if before else "", f"{best:.3f}")
-        before = run.seconds
+def small_tables(folder, options):
+    """WDBC as a file: a sample, which is repeated five times, and one worker against two."""
+    data = load_dataset("wdbc")
+    table = data.frame[[column.name for column in data.predictors]].assign(
+        ill=data.observed.labels * 1
+    )
+    table.to_csv(folder / "all.csv", index=False)
+    table.sample(150, random_state=options.seed).to_csv(folder / "some.csv", index=False)
+    runs = {"150 rows": ("some.csv", 2), "569 rows": ("all.csv", 2), "one worker": ("all.csv", 1)}
+    whole, warm = {}, {}
+    bccore.compare("wdbc")
+    for title, (name, jobs) in runs.items():
+        whole[title] = typical_process(
+            *BCCORE, "compare", folder / name, "--outcome", "ill", "--jobs", jobs
+        )
+        warm[title] = seconds(partial(bccore.compare, folder / name, outcome="ill", jobs=jobs), 3)
+    heading(
+        "Small tables", "run", "process", "against 569 rows", "in a warm Python", "against 569 rows"
+    )
+    for title in runs:
+        relative = f"{warm[title] / warm['569 rows']:.1f}×"
+        line(
+            title,
+            whole[title],
+            ratio(whole[title], whole["569 rows"]),
+            f"{warm[title]:.2f} s",
+            relative,
+        )
+
+
+def long_tables(folder, options):
+    """Against the first release, from this repository's history, with the same libraries."""
+    (released := folder / "released").mkdir()
+    archive = subprocess.run(
+        ["git", "archive", RELEASED], cwd=ROOT, capture_output=True, check=True
+    )
+    subprocess.run(["tar", "-x"], cwd=released, input=archive.stdout, check=True)
+    heading(
+        "Long tables", "rows × 30", "now", RELEASED, "ratio", "best AUC", "then", "mean AUC", "then"
+    )
+    for rows in (100_000, 1_000_000):
+        path = write_table(folder, rows, 30, options.seed)
+        now, then = (
+            process(*BCCORE, "compare", path, "--json", cwd=cwd) for cwd in (ROOT, released)
+        )
+        ours, theirs = (json.loads(run.output)["models"] for run in (now, then))
+        aucs = [[models[name]["auc"]["estimate"] for name in theirs] for models in (ours, theirs)]
+        summaries = (f"{summary(each):.4f}" for summary in (max, statistics.mean) for each in aucs)
+        line(f"{rows:,}", now, then, ratio(then, now), *summaries)
 
 
 def scoring(folder, options):

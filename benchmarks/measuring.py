@@ -44,6 +44,15 @@ def process(*command, cwd=None):
     return Process(elapsed, kibibytes / 2**20, done.stdout)
 
 
+def typical_process(*command):
+    """The median of three, for one that is too short to time once."""
+    return sorted((process(*command) for _ in range(3)), key=lambda run: run.seconds)[1]
+
+
+def ratio(slower, faster):
+    return f"{slower.seconds / faster.seconds:.1f}×"
+
+
 def environment(folder, *packages):
     """The Python of a new environment with these packages, for a peer that needs its own."""
     python = folder / "bin/python"

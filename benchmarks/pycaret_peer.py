@@ -1,4 +1,7 @@
-"""Runs in PyCaret's own environment: compare, blend and stack, on the rows and folds of a file."""
+"""Runs in PyCaret's own environment: compare, blend and stack.
+
+With "ours" it takes the file's rows and folds. With "own" it makes five folds of its own 70% split.
+"""
 
 import sys
 
@@ -11,17 +14,12 @@ FAMILIES = ["lr", "rbfsvm", "rf", "xgboost", "catboost", "ada", "knn", "nb", "ml
 table = pd.read_csv(sys.argv[1])
 folds = PredefinedSplit(table.pop("fold"))
 experiment = ClassificationExperiment()
-# PyCaret insists on test rows. Giving it copies keeps every row in the folds.
-experiment.setup(
-    table,
-    target="label",
-    test_data=table.groupby("label").head(10),
-    index=False,
-    fold_strategy=folds,
-    normalize=True,
-    session_id=0,
-    verbose=False,
-)
+setup = {"fold": 5}
+if sys.argv[2] == "ours":
+    # PyCaret insists on test rows. Giving it copies keeps every row in the folds.
+    copies = table.groupby("label").head(10)
+    setup = {"test_data": copies, "index": False, "fold_strategy": folds, "normalize": True}
+experiment.setup(table, target="label", session_id=0, verbose=False, **setup)
 models = experiment.compare_models(FAMILIES, n_select=len(FAMILIES), sort="AUC", verbose=False)
 aucs = list(experiment.pull()["AUC"])
 members = [m for m in models if type(m).__name__ in ("RandomForestClassifier", "XGBClassifier")]

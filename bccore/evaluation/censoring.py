@@ -23,6 +23,7 @@ LEAST_ROWS = 30  # in a stratum
 MOST_TERMS = 8
 MOST_HALVINGS = 5
 LEARNED_ROWS = 50_000
+NOT_FOLLOWED = "hardly anyone like them was followed to the horizon"
 
 
 @dataclass(frozen=True, eq=False)

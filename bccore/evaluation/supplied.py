@@ -6,16 +6,18 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
+from scipy.special import logit
 
 from bccore.arrays import Floats, Ints
 from bccore.cohorts.recognition import describe
 from bccore.data.choice import Question, choose_outcome, class_labels
 from bccore.data.described import Described
-from bccore.data.inspection import observe, on_outcome
+from bccore.data.inspection import FEWEST_IN_A_CLASS, observe, on_outcome
 from bccore.data.observed import Observed
 from bccore.data.outcome import Outcome
 from bccore.data.roles import Roles, find_column
 from bccore.errors import BccoreError, Finding, Use
+from bccore.evaluation.censoring import NOT_FOLLOWED, judged
 from bccore.evaluation.metrics import Metrics, measure
 from bccore.evaluation.paired import Paired, holm
 from bccore.evaluation.survival import observed_risk
@@ -134,6 +136,12 @@ def read_supplied(
         own = codes.max() + 1 + np.arange(len(rows))
         observed = replace(observed, groups=np.where(codes < 0, own, codes))
     observed.check_horizon()
+    # The risks stand for the predictors behind them, on which follow-up may depend.
+    odds = logit(np.column_stack([risk[rows] for risk in risks.values()]).clip(1e-4, 1 - 1e-4))
+    some = judged(odds, np.zeros(len(risks), dtype=bool), observed, FEWEST_IN_A_CLASS)
+    if count := len(rows) - len(some.rows):
+        left_out.append((NOT_FOLLOWED, count))
+    rows, observed = rows[some.rows], some.observed
     kept = {name: risk[rows] for name, risk in risks.items()}
     return Supplied(outcome, observed, kept, rows, tuple(left_out), (*on_outcome(outcome, frame),))
 

@@ -97,7 +97,7 @@ def fit_hazards(
     times = _interval_ends(time, observed.event | observed.competes, horizon, ends)
     periods, design = np.searchsorted(ends, times[1:]), with_splines(z, terms.splines)
     exposure = ((time[:, None] - times[:-1]) / np.diff(times)).clip(1e-6 * (times[:-1] == 0), 1)
-    interval = np.searchsorted(times[1:], time)
+    interval = np.searchsorted(times[1:] * (1 + 1e-12), time)
 
     coefficients, baseline, counts, changing = [], [], [], []
     for cause in (observed.event, *([observed.competes] if observed.competes.any() else [])):
@@ -143,18 +143,16 @@ def _period_ends(event_times: Floats, horizon: float) -> Floats:
 
 
 def _interval_ends(time: Floats, ended: Bools, horizon: float, period_ends: Floats) -> Floats:
-    """Round numbers with about equally many events between them, so that none is one patient's."""
+    """With about equally many events between them, and rounded so that none is one patient's."""
     reach = max(float(np.sort(time)[-min(LEAST_AT_RISK, len(time))]), horizon)
     cuts = [reach]
     for side in (time <= horizon, (time > horizon) & (time <= reach)):
         if count := min(INTERVALS, int((ended & side).sum()) // 4):
             cuts += np.quantile(time[ended & side], np.arange(1, count) / count).tolist()
-    step = 10.0 ** (np.floor(np.log10(horizon)) - 2)
-    ends = np.unique(
-        [0, horizon, *period_ends[period_ends < reach], *np.floor(np.divide(cuts, step)) * step]
-    )
-    fixed = np.isin(ends, [0, horizon, *period_ends])
-    return ends[fixed | (np.abs(ends[:, None] - ends[fixed]).min(axis=1) > step / 2)]
+    step = horizon / 200
+    rounded = np.floor(np.divide(cuts, step) + 1e-6) * step
+    fixed = np.array([0, horizon, *period_ends[period_ends < reach]])
+    return np.union1d(fixed, rounded[np.abs(rounded[:, None] - fixed).min(axis=1) > step / 2])
 
 
 def _by_period(

@@ -16,12 +16,14 @@ from bccore.data.causes import codes_like
 from bccore.data.columns import Column
 from bccore.data.dataset import Dataset
 from bccore.data.follow_up import stated_unit
+from bccore.data.inspection import FEWEST_IN_A_CLASS
 from bccore.data.outcome import PER_YEAR, statuses
 from bccore.data.roles import Roles, find_column
 from bccore.data.steps.formula import parse_definition
 from bccore.data.steps.plan import unmet
 from bccore.data.steps.shaping import with_columns
 from bccore.errors import BccoreError, Finding, Use
+from bccore.evaluation.censoring import NOT_FOLLOWED, judged
 from bccore.evaluation.metrics import Metrics, measure
 from bccore.files.names import squash
 from bccore.files.numbers import unit_in_name
@@ -148,8 +150,13 @@ def validate(
         used = {matched.get(name, name) for name in model.schema.names}
         metrics, rows = _cross_validated(model, data, used), np.arange(len(data))
         return Validation(model, data, matched, rows, scored.x[inside], metrics, tuple(findings))
-    metrics = measure(data.observed.take(usable), scored.risk[usable], model.threshold)
-    rows = np.flatnonzero(usable)
+    categorical, observed = model.schema.categorical, data.observed.take(usable)
+    some = judged(scored.x[usable], categorical, observed, FEWEST_IN_A_CLASS)
+    if count := len(observed) - len(some.rows):
+        message = f"Rows left out because {NOT_FOLLOWED}: {count:,}."
+        findings.append(Finding("rows-left-out", "warning", None, message))
+    rows = np.flatnonzero(usable)[some.rows]
+    metrics = measure(some.observed, scored.risk[rows], model.threshold)
     return Validation(model, data, matched, rows, scored.x[rows], metrics, tuple(findings))
 
 

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import bccore
 from bccore.cohorts.loading import load_dataset
 from bccore.data.roles import Roles
 from bccore.errors import BccoreError
@@ -22,7 +23,7 @@ from bccore.validation.effects import effects
 from bccore.validation.final import train_model
 from bccore.validation.leaderboard import notes, run_differences
 from bccore.validation.over_time import over_time
-from benchmarks.follow_up import HORIZON, lead_of_truth, simulate
+from benchmarks.follow_up import HORIZON, artefact, lead_of_truth, simulate
 from tests.models.test_leaks import assert_fold_is_sealed
 from tests.store.test_format import FOLDER
 from tests.tables import dataset, patients, quick
@@ -161,3 +162,16 @@ def test_hormone_therapy_does_not_look_harmful_in_rotterdam():
     found = effects(compare(data, Recipe(models=("logistic",), folds=2)), "logistic")
     [ratio] = (each.ratio for each in found if "ormon" in each.column)
     assert ratio.estimate < 1
+
+
+def test_a_second_cohort_and_a_file_of_risks_are_judged_by_stratum_too():
+    cohort = simulate("null drug", seed=5)
+    table = cohort.frame.assign(true=cohort.truth(), false=artefact(cohort))
+    roles = {"outcome": "outcome", "event": "dead", "time": "years", "horizon": HORIZON}
+    true, false = bccore.evaluate(table, ["true", "false"], **roles).risks.values()
+    assert true["auc"].estimate > false["auc"].estimate
+    assert true["brier"].estimate < false["brier"].estimate
+    found = bccore.validate(run("year", MODELS)[2], simulate("year", seed=5).frame)
+    assert (found.data.frame["year"].iloc[found.rows] < 2006).all()
+    assert any("hardly anyone like them" in finding.message for finding in found.findings)
+    assert found.metrics["oe_ratio"].lower < 1.05 and found.metrics["oe_ratio"].upper > 0.95

@@ -128,7 +128,9 @@ def test_nothing_of_an_upload_leaves_the_machine_or_stays_on_it(browser, tmp_pat
 
     assert requested == {"127.0.0.1"}
     assert watch.noted("host") <= LOOPBACK
-    assert watch.noted("file") <= {"/dev/null"}
+    # Importing shap has matplotlib list this machine's fonts, before it is given any row.
+    fonts = {file for file in watch.noted("file") if "/matplotlib/fontlist-" in file}
+    assert watch.noted("file") - fonts <= {"/dev/null"}
     assert watch.marked_files() == set()
     assert {name: found for name, file in shared.items() if (found := markers_in(file))} == {}
 
