@@ -88,8 +88,12 @@ def for_report(workspace: Workspace, data: Dataset) -> dict[Hashable, Analysis]:
 def _fitted(frame: pd.DataFrame, tooltips: Mapping[str, str]) -> dict[str, Any]:
     """Columns as wide as their longest cell. Streamlit's own widths cut the odd long one short."""
     tips = {metric.label: metric.tooltip for metric in METRICS.values()} | dict(tooltips)
-    letters = {name: max(len(name), frame[name].str.len().max()) for name in frame}
+
+    def pixels(text: str) -> float:
+        return sum(3.2 if letter in " .()" else 8 if letter.isupper() else 6.4 for letter in text)
+
+    widths = {name: min(max(map(pixels, [name, *frame[name]])), 270) + 20 for name in frame}
     return {
-        name: st.column_config.Column(help=tips.get(name), width=int(20 + 5.9 * min(count, 45)))
-        for name, count in letters.items()
+        name: st.column_config.Column(help=tips.get(name), width=int(width))
+        for name, width in widths.items()
     }
