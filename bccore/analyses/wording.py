@@ -118,6 +118,11 @@ def added_value_notes(result: AddedValue) -> Iterator[str]:
         f"the prediction model ({run.results[run.recipe.models[0]].title}), with and without the "
         f"additions, on the same folds of {run.recipe.design_summary}."
     )
+    if data.outcome.case_control:
+        yield (
+            "This study chose its share of cases, so the Brier score and net benefit hold for that "
+            "share alone, and not for a clinic."
+        )
 
 
 def marker_sentence(table: MarkerTable) -> str:
