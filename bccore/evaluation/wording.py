@@ -22,6 +22,9 @@ UNDEFINED = "undefined"
 RANKING = (
     "Models are in order of Brier score, the mean squared error of their risks: lowest is best."
 )
+WITHIN_FOLDS = (
+    "The AUC pairs patients within each fold and the curve pools the folds, so its area can differ."
+)
 _SIGNIFICANT = 0.05
 _BACKWARDS = (
     "the score runs backwards, with higher values for those who do not have the event. Check that "

@@ -47,11 +47,17 @@ def origin_sentence(test: GeneTest) -> str:
     data, recipe = test.table.clinical, test.comparisons["clinical"].recipe
     panel = "the panel was named" if test.plan.panel else "the funnel chose in each fold"
     panel += ", ending with PCA" * test.plan.pca
-    return (
+    origin = (
         f"{data.name}: {len(data):,} patients, {counted(len(data.predictors), 'clinical column')} "
         f"and {counted(len(test.table.genes), 'gene')}; {panel}. Predicting {data.outcome.title}, "
         f"by {recipe.design_summary}; seed {recipe.seed}."
     )
+    if count := test.design.extrapolated:
+        origin += (
+            f" Risks are not judged in {count:,} patients, since few like them were followed to "
+            "the horizon: theirs are extrapolations."
+        )
+    return origin
 
 
 def genes_sentence(test: GeneTest) -> str:

@@ -265,7 +265,7 @@ def _models(comparison: Comparison) -> Iterator[str]:
 
 
 def _regressions(comparison: Comparison) -> Iterator[str]:
-    recipe = comparison.recipe
+    recipe, alike = comparison.recipe, dict[str, list[str]]()
     for name in (name for name in _fitted(comparison) if CATALOGUE[name].is_regression):
         settings = recipe.settings_of(name)
         shape = "as straight lines"
@@ -275,10 +275,9 @@ def _regressions(comparison: Comparison) -> Iterator[str]:
                 shape += f" (of over {MOST_SPLINES}, only those that stood out)"
         estimated = not settings["penalty"] and not (recipe.tune and CATALOGUE[name].grid)
         how = ", whose size was chosen by marginal likelihood" * estimated
-        yield (
-            f"{CATALOGUE[name].title} took continuous predictors {shape}, and had a ridge "
-            f"penalty{how}."
-        )
+        alike.setdefault(f"{shape}, and had a ridge penalty{how}", []).append(CATALOGUE[name].title)
+    for form, titles in alike.items():
+        yield f"{joined(titles)} took continuous predictors {form}."
 
 
 def _threshold(recipe: Recipe) -> Iterator[str]:

@@ -78,10 +78,11 @@ def comparison_blocks(comparison: Comparison, name: str) -> Iterator[Block]:
         drawn = {
             each.name: disclosure.coarse_roc(each.metrics()) for each in (results[name], *others)
         }
+        pooled = "" if metrics.folds is None else wording.WITHIN_FOLDS
         yield Figure(
             "ROC curves",
             roc_figure(drawn, {each: results[each].title for each in drawn}),
-            f"The AUC is in brackets, and is that of the full curve. {_COARSE}",
+            f"The AUC is in brackets, and uses every risk. {_COARSE} {pooled}".strip(),
         )
 
 

@@ -34,6 +34,8 @@ def show_roc(workspace: Workspace, scored: Scored) -> None:
             help="The share of flagged patients with the event, as more of the events are found.",
         )
         chart(precision_recall_figure(drawn, scored.labels), "Precision-recall curves")
+    if scored.focus.metrics.folds is not None:
+        caption(wording.WITHIN_FOLDS)
     if scored.ranks_only:
         return
     st.header("Risks of those with and without the event", anchor=False)
