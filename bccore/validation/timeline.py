@@ -68,6 +68,9 @@ class Timeline:
             f"{show(self.metrics[at]['auc'], 'auc')} at {self._when(self.times[at])}"
             for at in (0, -1)
         )
+        early, late = (len(self.metrics[at].observed) for at in (0, -1))
+        if early != late:
+            last += f", though the first is for {early:,} patients and the last for {late:,}"
         sides: dict[str, list[str]] = {}
         for time, each in zip(self.times, self.metrics, strict=True):
             ratio = each["oe_ratio"]
