@@ -395,12 +395,13 @@ class GeneOptions(TableOptions, FoldOptions, WorkOptions, total=False):
     funnel: Annotated[
         Sequence[int],
         Option(
-            "Genes kept by SVM-RFE, information and PCA. Default: 120,18,5.",
+            "Genes kept by each of the three steps. Default: 120,18,5.",
             "Funnel sizes",
             "N,N,N",
             commas=True,
         ),
     ]
+    pca: Annotated[bool, Option("End the funnel with the paper's PCA, which ignores the outcome.")]
     gene_columns: Annotated[
         Names,
         Option(

@@ -44,16 +44,18 @@ def genes(
     >>> [gene.r2.estimate > 0 for gene in test.genes]
     [True, True]
     """
-    if genes and "funnel" in options:
+    pca = options.get("pca", False)
+    if genes and (pca or "funnel" in options):
         problem = "The panel is named, so there is no funnel."
-        raise BccoreError(problem, "Give one of the two.", Use("genes"), Use("funnel"))
+        other = Use("pca" if pca else "funnel")
+        raise BccoreError(problem, "Give one of the two.", Use("genes"), other)
     if len(sizes := options.get("funnel", Plan.sizes)) != 3:
         raise BccoreError("The funnel has three sizes.", "Give 120, 18 and 5, say.", Use("funnel"))
     dataset, choices = load(data, options)
     recipe = choices.recipe
     first, second, third = sizes
     panel = panel_of(tuple(genes))
-    plan = Plan(panel, (first, second, third), recipe.folds, recipe.repeats, recipe.seed)
+    plan = Plan(panel, (first, second, third), recipe.folds, recipe.repeats, recipe.seed, pca)
     columns = GeneColumns(
         added=tuple(options.get("gene_columns", ())),
         removed=tuple(options.get("not_genes", ())),

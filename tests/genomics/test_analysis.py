@@ -83,6 +83,7 @@ def test_the_command_joins_a_matrix_and_finds_the_planted_genes(cohort, tmp_path
         (["rotterdam"], "looks like gene expression"),
         (["rotterdam", "--funnel", "9,x"], "Give a whole number (--funnel)"),
         (["rotterdam", "--funnel", "9,5,2", "--genes", "A"], "no funnel"),
+        (["rotterdam", "--pca", "--genes", "A"], "no funnel"),
     ],
 )
 def test_bad_input_exits_with_a_plain_message(arguments, message, capsys):
