@@ -70,6 +70,9 @@ class Inspection:
 
 def inspect_described(table: Table, described: Described, roles: Roles) -> Inspection:
     """Roles that do not fit the table are refused; a table that cannot be modelled is described."""
+    for finding in table.findings:
+        if finding.code == "empty-column" and finding.column in (roles.outcome, *roles.times):
+            raise BccoreError(f"'{finding.column}' is blank in every row.", "Choose another.")
     roles = roles.matched_to(list(described.columns))
     described = described.with_treatments(roles.treatment)
     choice = choose_outcome(described, roles)
@@ -128,7 +131,7 @@ def inspect_described(table: Table, described: Described, roles: Roles) -> Inspe
     findings += _on_assumed_event(choice, roles)
     findings += on_outcome(choice, described.frame)
     apart = outcome_in_other_rows(described.frame, choice.column, result.columns)
-    problem = apart or _why_unusable(choice, result.observed, result.columns)
+    problem = apart or _why_unusable(choice, result.observed, result.columns, left_out)
     if problem:
         findings.insert(
             0, Finding("cannot-model", "serious", choice.column, problem.message, problem.remedy)
@@ -295,8 +298,19 @@ def _on_assumed_event(outcome: Outcome, roles: Roles) -> list[Finding]:
 
 
 def _why_unusable(
-    outcome: Outcome, observed: Observed, columns: tuple[Column, ...]
+    outcome: Outcome,
+    observed: Observed,
+    columns: tuple[Column, ...],
+    left_out: Sequence[tuple[str, int]],
 ) -> BccoreError | None:
+    smaller = int(min(observed.event.sum(), (~observed.event).sum()))
+    if smaller < FEWEST_IN_A_CLASS <= smaller + sum(count for _, count in left_out):
+        reasons = "; ".join(f"{count:,} because {why}" for why, count in left_out)
+        side = "with" if smaller == observed.event.sum() else "without"
+        return BccoreError(
+            f"There are too few rows {side} the event: {smaller} remain. Left out: {reasons}.",
+            f"Mend those cells in the file. A model needs at least {FEWEST_IN_A_CLASS}.",
+        )
     if observed.event.all() or not observed.event.any():
         which = f"is {listing(outcome.event, 'or')}" if observed.event.any() else "is no event"
         return BccoreError(

@@ -41,6 +41,7 @@ def fit_shrunk(likelihood: Likelihood, x: Floats, prior: Prior) -> tuple[Regress
     typical, start = prior.guesses, None
     variances = typical[prior.family]
     rare = prior.relative > 1 / (RARE_SHARE * (1 - RARE_SHARE))
+    among = 2 * np.log(max(np.isfinite(prior.relative[rare]).sum(), 1))  # one of many needs more
     penalties = 1 / (prior.relative * variances[prior.effect])
     for _ in range(ROUNDS):
         fit = maximise(likelihood, x, penalties, start, tolerance=1e-2)
@@ -59,6 +60,6 @@ def fit_shrunk(likelihood: Likelihood, x: Floats, prior: Prior) -> tuple[Regress
             variances = (TAIL_FREEDOM * typical[prior.family] + size) / (TAIL_FREEDOM + decided)
             # The square of each term's unshrunk estimate, in standard errors.
             evidence = start**2 / (covariance.diagonal() * share).clip(1e-12)
-            clear = np.interp(evidence, *CLEAR_EFFECTS) ** rare
+            clear = np.interp(evidence - among, *CLEAR_EFFECTS) ** rare
             penalties = 1 / (prior.relative * variances[prior.effect] * clear)
     return maximise(likelihood, x, penalties, start, tolerance=1e-6), penalties

@@ -98,7 +98,8 @@ class Scored:
         added["flags"] = pd.Series(text, dtype="str").str.rstrip()
         own = [str(name) for name in self.patients.original.columns]
         own = [f"{name} (in file)" if name.casefold() in added else name for name in own]
-        return self.patients.original.set_axis(unique_names(own), axis=1).assign(**added)
+        original = self.patients.original.set_axis(unique_names(own), axis=1)
+        return pd.concat([original, pd.DataFrame(added, index=original.index)], axis=1)
 
 
 def score_patients(model: Model, patients: PatientFile) -> Scored:

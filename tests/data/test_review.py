@@ -13,6 +13,7 @@ from bccore.cohorts.loading import inspect_table, load_dataset, load_table
 from bccore.data.review import answered, candidates
 from bccore.data.roles import Roles
 from bccore.data.told import rows_sentence
+from bccore.errors import BccoreError
 from bccore.files.table import ReadOptions
 
 
@@ -113,3 +114,14 @@ def test_each_command_prints_what_changed_its_result(doubtful, tmp_path, capsys,
         assert "Of 400 rows, 395 are used. Left out: 5 because 'status' is missing." in text
         assert "'age' is 999 in 10 rows" in text
         assert ("Left out 'site': It has the same value" in text) != command.startswith("validate")
+
+
+@pytest.mark.parametrize(
+    ("blank", "cause"),
+    [("months", "0 remain. Left out: .* because 'months' is missing"), ("status", "is blank")],
+)
+def test_a_refusal_names_the_cells_that_caused_it(patients, blank, cause):
+    patients["months"] = patients.index % 100 + 1.0
+    patients.loc[(patients["status"] == "dead") | (blank == "status"), blank] = None
+    with pytest.raises(BccoreError, match=cause):
+        load_dataset(patients, Roles(outcome="status", time="months", horizon=60))
