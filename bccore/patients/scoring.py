@@ -1,5 +1,6 @@
 """Risks for new patients: the one path behind the form, a patient file, the commands and Python."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -29,6 +30,7 @@ ABSURD_RANGES = 100  # this many times the training range beyond it, a number is
 LARGEST_COUNT = 40  # whole numbers that are typically below this count or grade something
 MOST_WRITTEN_FLAGS = 10
 MOST_UNKNOWN = 0.25  # of the fields, or of their say in the model
+_TWO_READINGS = re.compile(r"(?<![\d.,])[1-9]\d{0,2},\d{3}(?![\d.,])")
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,6 +148,13 @@ def score_rows(model: Model, raw: Floats) -> Scored:
 def one_patient(schema: Schema, values: Values) -> PatientFile:
     """A form's values, read as the cells of a file of one row."""
     cells = {name: text or None for name, text in as_typed(schema, values).items()}
+    for column in schema.columns:
+        # In a file, the other rows tell which. One patient's other fields are too little to go by.
+        if column.kind == "number" and (found := _TWO_READINGS.search(cells[column.name] or "")):
+            raise BccoreError(
+                f"{column.title}: {found[0]} can be read in two ways.",
+                f"Type {found[0].replace(',', '')} or {found[0].replace(',', '.')}.",
+            )
     patient = read_patients(pd.DataFrame([cells], dtype="str"), schema.columns)
     said = patient.problems.get(0, ())
     for column in schema.columns if said else ():  # the form shows titles, not names

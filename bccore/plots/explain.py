@@ -46,7 +46,7 @@ def waterfall(explanation: Explanation, row: int = 0, most: int = 8) -> go.Figur
     # Room on the left for the label of a bar that falls towards zero.
     left = min(0, path.min() - 0.12 * path.max()) if (steps < 0).any() else 0
     figure.update_xaxes(range=[left, 1.14 * path.max()], ticksuffix="%")
-    return figure.update_layout(yaxis=row_axis(labels), margin={"t": 10})
+    return figure.update_layout(yaxis=row_axis(labels), margin={"t": 28})  # room for the toolbar
 
 
 def lime_figure(fit: LocalFit, most: int = 8) -> go.Figure:

@@ -10,6 +10,7 @@ from bccore.explanations.explanation import value_text
 from bccore.files.words import counted
 from bccore.models.model import Model
 from bccore.models.prevalence import likelihood_ratio, prevalence_of
+from bccore.patients.reading import match_columns
 from bccore.patients.scoring import Scored, show_value
 from bccore.patients.what_if import unknown_fields_behind, unknown_range, worth_finding_out
 from bccore.phrases import joined
@@ -171,10 +172,14 @@ def file_sentence(scored: Scored) -> str:
     return sentence + " The flags column says why." * bool(warned or refused)
 
 
-def refusal_sentence(scored: Scored, row: int) -> str:
-    """A refused row, by its number and by its first cell, which is often the patient's."""
-    first = scored.patients.original.iloc[row].dropna().astype(str).str[:40].tolist()[:1]
-    reasons = (each.message for each in scored.findings(row) if each.severity == "serious")
-    return (
-        f"Row {row + 1:,}{''.join(f' ({cell})' for cell in first)} has no risk. {' '.join(reasons)}"
+def row_sentence(scored: Scored, row: int) -> str:
+    """Why a row is refused or flagged. Its first cell that is no field gives it a name."""
+    original = scored.patients.original
+    used = match_columns(original.columns, scored.model.fields.schema.columns).values()
+    own = original.iloc[row].drop(index=list(used)).dropna()
+    name = f" ({str(own.iloc[0])[:40]})" if len(own) else ""
+    severity, verdict = (
+        ("serious", "has no risk") if scored.refused[row] else ("warning", "is flagged")
     )
+    reasons = [each.message for each in scored.findings(row) if each.severity == severity]
+    return f"Row {row + 1:,}{name} {verdict}. {' '.join(reasons[:3])}"

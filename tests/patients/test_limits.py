@@ -11,7 +11,7 @@ from streamlit.testing.v1 import AppTest
 
 import bccore
 from bccore.cli.main import main
-from bccore.cohorts.loading import load_dataset
+from bccore.cohorts.loading import inspect_table, load_dataset, load_table
 from bccore.data.roles import Roles
 from bccore.explanations import wording
 from bccore.explanations.shapley import explain
@@ -154,3 +154,36 @@ def test_the_page_asks_for_the_prevalence():
         case_control(), pd.DataFrame({"a": [2], "b": [1]}), prevalence=0.025
     ).risk[0]
     assert f"{round(100 * risk)} of 100 people" in cards() and "adjusted to, 2.5%" in cards()
+
+
+def test_a_typed_comma_with_two_readings_is_refused_whatever_the_other_fields_hold():
+    with pytest.raises(bccore.BccoreError, match=r"Type 1234 or 1\.234"):
+        one_patient(german().schema, {"age": "52.5", "pgr": "1,234"})
+
+
+def test_the_data_page_marks_a_treatment_and_a_case_control_table():
+    workspace, table = Workspace(), load_table("gamma")
+    workspace.open_table(table, inspect_table(table))
+
+    def script():
+        import streamlit as st
+
+        from bccore.ui.data.columns import columns_section
+        from bccore.ui.data.draft import shown_table
+        from bccore.ui.data.outcome import _form
+
+        workspace = st.session_state["workspace"]
+        columns_section(workspace, shown_table(workspace))
+        _form(workspace, shown_table(workspace), "Apply", ask_time=False)
+
+    def press(label):
+        next(each for each in app.button if each.label == label).click().run()
+
+    app = AppTest.from_function(script, default_timeout=120)
+    app.session_state["workspace"] = workspace
+    app.run().multiselect[0].select("marker_2").run()
+    press("Treatment")
+    app.checkbox[0].check().run()
+    press("Apply")
+    assert [each.is_treatment for each in workspace.data.predictors] == [False, True]
+    assert workspace.data.outcome.case_control

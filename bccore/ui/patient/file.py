@@ -11,13 +11,13 @@ from bccore.models.prevalence import lacks_prevalence
 from bccore.patients.reading import read_for
 from bccore.patients.scoring import Scored, score_patients
 from bccore.patients.template import allowed_values, empty_table
-from bccore.reports.patient_wording import file_sentence, percent, refusal_sentence
+from bccore.reports.patient_wording import file_sentence, percent, row_sentence
 from bccore.server.workspace import Workspace
 from bccore.ui.patient.desk import Desk, own_desk
 from bccore.ui.widgets import answer, caption, plain, say, show_error, show_findings, table
 
 SHOWN_ROWS, SHOWN_COLUMNS = 500, 60
-NAMED_REFUSALS = 5
+NAMED_ROWS = 4  # in sentences, which a phone does not cut off
 EXCEL_CELLS = 5_000_000  # a larger workbook takes minutes to write
 
 
@@ -92,8 +92,10 @@ def _results(name: str, scored: Scored, preview: pd.DataFrame) -> None:
                 on_click="ignore",
                 icon=":material/download:",
             )
-    for row in np.flatnonzero(scored.refused)[:NAMED_REFUSALS]:
-        st.error(plain(refusal_sentence(scored, row)))
+    for row in np.append(np.flatnonzero(scored.refused), np.flatnonzero(scored.warned))[
+        :NAMED_ROWS
+    ]:
+        (st.error if scored.refused[row] else st.warning)(plain(row_sentence(scored, row)))
     st.dataframe(
         preview,
         column_config={

@@ -14,10 +14,9 @@ from typing import Any
 import streamlit as st
 
 from bccore.data.columns import TREATMENT
-from bccore.errors import BccoreError
 from bccore.models.fields import Fields
 from bccore.models.model import Model
-from bccore.patients.scoring import Scored, as_typed, one_patient, score_patients, show_range
+from bccore.patients.scoring import as_typed, show_range
 from bccore.patients.what_if import example_patient
 from bccore.server.workspace import Workspace
 from bccore.ui.patient.desk import Desk, Entry, resume
@@ -35,16 +34,6 @@ def entry_for(desk: Desk, model: Model) -> Entry:
     if texts and 2 * sum(name in texts for name in names) <= len(names):
         desk.entry = Entry()
     return desk.entry
-
-
-def score_entry(model: Model, entry: Entry) -> Scored:
-    try:
-        return score_patients(model, one_patient(model.fields.schema, entry.texts))
-    except BccoreError as error:
-        if not any(use.option == "decimal" for use in error.remedy):
-            raise
-        problem = error.problem.partition(", and the rest of the file")[0].removesuffix(".")
-        raise BccoreError(f"{problem}.", "Type it without the comma, or with a point.") from None
 
 
 def patient_form(

@@ -9,14 +9,14 @@ from bccore.errors import BccoreError
 from bccore.explanations.shapley import explain
 from bccore.models.model import Model
 from bccore.models.prevalence import lacks_prevalence
-from bccore.patients.scoring import Scored
+from bccore.patients.scoring import Scored, one_patient, score_patients
 from bccore.reports import patient_wording as wording
 from bccore.reports.patient import patient_summary, risk_card
 from bccore.server.workspace import Workspace
 from bccore.ui.patient import details
 from bccore.ui.patient.desk import Entry, own_desk
 from bccore.ui.patient.file import file_section
-from bccore.ui.patient.form import MOST_FIELDS, entry_for, patient_form, result_of, score_entry
+from bccore.ui.patient.form import MOST_FIELDS, entry_for, patient_form, result_of
 from bccore.ui.patient.prevalence import ask_prevalence
 from bccore.ui.widgets import part, plain, say, sections, show_error
 from bccore.validation.comparison import Comparison
@@ -85,7 +85,7 @@ def _risk(model: Model, entry: Entry) -> Scored | None:
         )
         return None
     try:
-        scored = score_entry(model, entry)
+        scored = score_patients(model, one_patient(model.fields.schema, entry.texts))
     except BccoreError as error:
         show_error(error)
         return None
