@@ -251,6 +251,6 @@ def test_a_random_walk_never_sees_a_risk_beside_other_values(tab, study):
     with_risk = [seen for seen in map(json.loads, frames) if seen["risk"]]
     print(f"{steps} steps, {len(with_risk)} screens with a risk, {summaries} summaries")
     assert with_risk and summaries
-    assert [
+    assert not [
         seen for seen in with_risk if seen["risk"] != study[1](seen["model"], seen["values"])
-    ] == []
+    ]

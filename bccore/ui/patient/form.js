@@ -18,7 +18,7 @@ class Form {
   constructor({ data, parentElement }) {
     this.adopted = new Set()
     this.cleared = data.cleared
-    this.hiding = element("style")
+    this.reveal = element("style")
     this.fields = element("div")
     this.question = element(
       "div",
@@ -35,7 +35,7 @@ class Form {
     next.title = "Clears the form, and removes any file of patients"
     const buttons = element("div", { className: "patient-buttons" }, this.exampleButton, next)
     this.root = element("div", { className: "patient-form" })
-    this.root.append(this.hiding, buttons, this.question, this.fields)
+    this.root.append(this.reveal, buttons, this.question, this.fields)
     parentElement.append(this.root)
 
     this.fields.oninput = ({ target }) => this.edit(target.tagName === "SELECT" ? 0 : PAUSE_MS)
@@ -174,7 +174,7 @@ class Form {
   setToken(token) {
     this.token = token
     const answered = `:has(> * > * > [data-entry="${CSS.escape(token)}"])`
-    this.hiding.textContent = `[class*="st-key-result-"]:not(${answered}) { visibility: hidden; }`
+    this.reveal.textContent = `[class*="st-key-result-"]${answered} { visibility: visible; }`
   }
 
   send() {
