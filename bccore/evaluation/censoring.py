@@ -9,7 +9,7 @@ nothing is assumed about the curves' shapes. Where no predictor matters there is
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import chdtri
+from scipy.special import chdtri, rel_entr
 
 from bccore.arrays import Bools, Floats, Ints, sample_rows
 from bccore.data.observed import Observed
@@ -18,10 +18,10 @@ from bccore.evaluation.regression import fit_cox
 
 LEAST_CHANCE = 0.1  # of being followed to the horizon; below it, only events would carry weight
 FALSE_ALARMS = 0.001  # the chance that any predictor is taken up when none matters
-CUT_EVIDENCE = 12.0  # the log-rank chi-square for a cut, which is the best of many
+CUT_EVIDENCE = 12.0  # the likelihood-ratio chi-square for a cut, which is the best of many
 LEAST_ROWS = 30  # in a stratum
 MOST_TERMS = 8
-MOST_HALVINGS = 5
+MOST_HALVINGS = 6
 LEARNED_ROWS = 50_000
 NOT_FOLLOWED = "hardly anyone like them was followed to the horizon"
 
@@ -147,15 +147,16 @@ def _expected(moments: Moments, lost: Bools, hazard: Floats) -> Floats:
 
 
 def _cuts(score: Floats, time: Floats, lost: Bools, halvings: int) -> list[float]:
-    """For rows in order of score: the best cut by the log-rank test, and then each side's."""
+    """For rows in order of score: the best cut, and then each side's (LeBlanc and Crowley 1992)."""
     sizes = np.flatnonzero(np.diff(score) > 1e-9) + 1
     sizes = sizes[(sizes >= LEAST_ROWS) & (sizes <= len(score) - LEAST_ROWS)]
     if not (halvings and len(sizes) and lost.any()):
         return []
     expected = _expected(Moments.of(time), lost, np.ones(len(time)))
-    below, total = expected.cumsum()[sizes - 1], expected.sum()
-    variance = np.maximum(below * (total - below) / total, 0.5)
-    evidence = (lost.cumsum()[sizes - 1] - below) ** 2 / variance
+    seen, due = lost.cumsum()[sizes - 1], expected.cumsum()[sizes - 1]
+    evidence = 2 * (
+        rel_entr(seen, due) + rel_entr(lost.sum() - seen, (expected.sum() - due).clip(1e-9))
+    )
     if evidence.max() < CUT_EVIDENCE:
         return []
     at = sizes[evidence.argmax()]

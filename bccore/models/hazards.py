@@ -185,14 +185,29 @@ def _by_period(
 
 
 def _changing_columns(z: Floats, index: Floats, periods: list[tuple[Bools, Floats, Bools]]) -> Ints:
-    """A score test of proportional hazards for each column, with Bonferroni's adjustment."""
-    tested = z[:, :TESTED_COLUMNS]
-    scores, information = np.empty((2, len(periods), tested.shape[1]))
-    for at, (rows, until, happened) in enumerate(periods):
-        likelihood = cox_likelihood(tested[rows], until, happened, offset=index[rows])
-        scores[at], matrix = likelihood(np.zeros(tested.shape[1]))[1]()
-        information[at] = matrix.diagonal() + 0.5  # keeps a rare category from a false alarm
-    shared = scores.sum(axis=0) / information.sum(axis=0)
-    p = chdtrc(len(periods) - 1, ((scores - shared * information) ** 2 / information).sum(axis=0))
-    clearest = np.argsort(p, kind="stable")[:MOST_CHANGING]
-    return np.sort(clearest[p[clearest] < SIGNIFICANCE / len(p)])
+    """Score tests of proportional hazards, with Bonferroni's adjustment.
+
+    Columns are taken up one by one, each given those before, or one would bring all its relatives.
+    """
+    tested, found = z[:, :TESTED_COLUMNS], list[int]()
+    derivatives = (
+        cox_likelihood(tested[rows], until, happened, offset=index[rows])(
+            np.zeros(tested.shape[1])
+        )[1]()
+        for rows, until, happened in periods
+    )
+    scores, matrices = map(np.array, zip(*derivatives, strict=True))
+    while len(found) < MOST_CHANGING:
+        information = (
+            matrices.diagonal(axis1=1, axis2=2) + 0.5
+        )  # so a rare category raises no alarm
+        shared = scores.sum(axis=0) / information.sum(axis=0)
+        statistic = ((scores - shared * information) ** 2 / information).sum(axis=0)
+        statistic[found] = 0
+        if chdtrc(len(periods) - 1, statistic.max()) >= SIGNIFICANCE / len(statistic):
+            break
+        found.append(at := int(statistic.argmax()))
+        slopes = matrices[:, at] / information[:, at, None]
+        scores = scores - slopes * scores[:, at, None]
+        matrices = matrices - slopes[:, :, None] * matrices[:, None, at]
+    return np.array(sorted(found), dtype=np.intp)

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import bccore
 from bccore.cohorts.loading import load_dataset
+from bccore.data.observed import Observed
 from bccore.data.roles import Roles
 from bccore.errors import BccoreError
 from bccore.evaluation.censoring import judged
@@ -175,3 +176,12 @@ def test_a_second_cohort_and_a_file_of_risks_are_judged_by_stratum_too():
     assert (found.data.frame["year"].iloc[found.rows] < 2006).all()
     assert any("hardly anyone like them" in finding.message for finding in found.findings)
     assert found.metrics["oe_ratio"].lower < 1.05 and found.metrics["oe_ratio"].upper > 0.95
+
+
+def test_with_the_date_of_entry_as_a_predictor_the_strata_find_where_follow_up_ends():
+    rng = np.random.default_rng(0)
+    entry, onset = rng.uniform(0, 10, 800), rng.exponential(10, 800)
+    observed = Observed(onset < 10.5 - entry, np.minimum(onset, 10.5 - entry), HORIZON)
+    some = judged(np.column_stack([entry, rng.normal(size=800)]), np.zeros(2, dtype=bool), observed)
+    assert np.isin(np.flatnonzero(entry < 5.5), some.rows).all()
+    assert entry[some.rows].max() < 6
