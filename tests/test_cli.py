@@ -99,7 +99,7 @@ def test_every_key_of_a_recipe_is_documented():
         (b"{", "cannot be read"),
         (b"\x89PNG", "cannot be read"),
         (b"{}", "not a bccore recipe"),
-        (b'{"bccore_recipe": 2}', "Upgrade"),
+        (b'{"bccore_recipe": 3}', "Upgrade"),
         (b'{"bccore_recipe": "1"}', "cannot be read"),
         (b'{"bccore_recipe": 1, "recipe": {"fold": 3}}', "unknown key, 'fold'"),
         (b'{"bccore_recipe": 1, "recipe": {"folds": 1}}', "between 2 and 20"),

@@ -19,8 +19,9 @@ from bccore.files.table import ReadOptions
 from bccore.models.recipe import Recipe
 from bccore.paths import APP_FOLDER
 from bccore.server.workspace import Workspace
+from bccore.store.project import Source
 from bccore.store.recipes import RecipeFile
-from bccore.ui.data.draft import Source, accept, open_source, shown_table
+from bccore.ui.data.draft import accept, open_source, shown_table
 from bccore.ui.recipe_controls import change
 from bccore.ui.report.repeat import run_recipe
 from bccore.workflows import training

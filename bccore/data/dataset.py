@@ -1,6 +1,7 @@
 """A table with its column roles and outcome settled: what every analysis starts from."""
 
 import hashlib
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -40,7 +41,9 @@ class Dataset:
         """Equal for two datasets exactly when a model would see the same rows and outcome."""
         numbers = [column.name for column in self.predictors if column.kind == "number"]
         others = [column.name for column in self.predictors if column.kind != "number"]
-        digest = hashlib.sha256(repr((self.predictors, self.outcome)).encode())
+        # A horizon or a limit of 5 comes back from a file as 5.0.
+        described = re.sub(r"\.0(?=[,)])", "", repr((self.predictors, self.outcome)))
+        digest = hashlib.sha256(described.encode())
         if self.shaping:  # a condition that leaves nobody out is still the model's
             digest.update(repr(self.shaping.steps).encode())
         # In one block: column by column, thousands of genes would take seconds.

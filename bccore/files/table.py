@@ -1,7 +1,9 @@
 """A file after reading, before anyone has said what to predict."""
 
+import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -57,6 +59,12 @@ class Table:
     skipped: tuple[tuple[str, int], ...] = ()  # why rows under the header are not here, how many
     ordered: frozenset[str] = frozenset()  # categories that the file declares to be in order
     annotations: tuple[str, ...] = ()  # in a GEO series matrix, the columns that are no genes
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for tables of the same cells, in this process and the next."""
+        rows = pd.util.hash_pandas_object(self.frame).to_numpy()
+        return hashlib.sha256(repr([*self.kinds]).encode() + rows.tobytes()).hexdigest()
 
     def including(self, names: Iterable[str | None]) -> "Table":
         """With those of its row counters that the user has named back in the frame."""

@@ -47,17 +47,24 @@ class Deployment:
     idle_minutes: float
     sign_in: SignIn | None
     clinic_model: Model | None
+    personal: bool = False  # one person's machine, where an open tab or a run counts as use
 
 
 @st.cache_resource(show_spinner=False)
 def deployment() -> Deployment:
     """Read once, so that a file which later breaks or vanishes cannot switch sign-in off."""
     secrets, path = _secrets(), os.environ.get("BCCORE_MODEL")
+    idle, open_access = os.environ.get("BCCORE_IDLE_MINUTES"), is_open_access()
     return Deployment(
-        read_idle_minutes(os.environ.get("BCCORE_IDLE_MINUTES") or str(IDLE_MINUTES)),
+        read_idle_minutes(idle or str(IDLE_MINUTES)),
         _sign_in(secrets["auth"]) if "auth" in secrets else None,
         None if path is None else _model(path),
+        personal=not (idle or open_access or "auth" in secrets or path is not None),
     )
+
+
+def is_open_access() -> bool:
+    return os.environ.get("BCCORE_OPEN_ACCESS") == "1"
 
 
 def read_idle_minutes(text: str) -> float:

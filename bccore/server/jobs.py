@@ -20,12 +20,23 @@ UNEXPECTED = "Something went wrong in bccore itself. Your data and results are s
 class Job(Generic[T]):
     """Steps through an iterator on its own thread, keeping the latest item."""
 
-    def __init__(self, steps: Iterator[T]) -> None:
+    def __init__(self, steps: Iterator[T] | None) -> None:
         self.latest: T | None = None
         self.error: BccoreError | None = None
         self._cancelled = threading.Event()
         self._finished = threading.Event()
-        threading.Thread(target=self._run, args=(steps,), name="bccore-job", daemon=True).start()
+        if steps is not None:
+            threading.Thread(target=self._run, args=[steps], name="bccore-job", daemon=True).start()
+
+    @staticmethod
+    def ended(latest: R, cancelled: bool) -> "Job[R]":
+        """A job that was done on another day."""
+        job: Job[R] = Job(None)
+        job.latest = latest
+        if cancelled:
+            job.cancel()
+        job._finished.set()
+        return job
 
     @property
     def result(self: "Job[Progress[R]]") -> R | None:

@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import os
 import sys
 import time
 import webbrowser
@@ -17,12 +16,13 @@ from streamlit.web.server.server_util import get_display_address, get_url
 from threadpoolctl import threadpool_limits
 
 from bccore.errors import BccoreError
-from bccore.server.deployment import check_reach, deployment
+from bccore.server.deployment import check_reach, deployment, is_open_access
 from bccore.server.gateway import Gateway, Tab, base_path
 from bccore.server.patches import apply_patches, drop_downloads
 from bccore.server.sessions import Visit, visits
 
 SWEEP_SECONDS = 0.5
+ASLEEP_SECONDS = 60  # a sweep that comes this late follows the machine's sleep
 # How long Streamlit's side of a lost tab waits for it to reconnect. The workspace outlasts it.
 RECONNECT_SECONDS = 600
 # Cancelled fits end in their own time, and hold their rows until then.
@@ -43,12 +43,13 @@ class Server:
                 st.get_option("server.address"),
                 st.get_option("server.allowedHosts"),
                 deployment().sign_in,
-                os.environ.get("BCCORE_OPEN_ACCESS") == "1",
+                is_open_access(),
             )
         except BccoreError as error:
             print(f"Error: {error}", file=sys.stderr)
             sys.exit(2)
         self._visits, self._idle_seconds = visits(), 60 * deployment().idle_minutes
+        self._personal = deployment().personal
         self._tabs: set[Tab] = set()
         self._tasks: set[asyncio.Task[None]] = set()
         self._collections: list[float] = []
@@ -66,7 +67,11 @@ class Server:
 
     async def _sweep(self) -> None:
         while True:
+            began = time.monotonic()
             await asyncio.sleep(SWEEP_SECONDS)
+            if self._personal:
+                asleep = time.monotonic() - began > ASLEEP_SECONDS
+                self._visits.keep_in_use(runtime.get_instance().is_active_session, asleep)
             self._end_visits()
             self._close_lost_sessions()
             now = time.monotonic()

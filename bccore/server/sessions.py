@@ -3,6 +3,7 @@
 import secrets
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import streamlit as st
@@ -50,6 +51,12 @@ class Visits:
 
     def of(self, browser: str) -> list[Visit]:
         return [visit for visit in self.all() if visit.browser == browser]
+
+    def keep_in_use(self, is_open: Callable[[str], bool], woken: bool = False) -> None:
+        """An open tab or running work counts as use. So does waking: tabs have yet to reconnect."""
+        for visit in self.all():
+            if woken or visit.workspace.busy or any(map(is_open, list(visit.sessions))):
+                visit.used = time.monotonic()
 
     def take_ended(self, idle_seconds: float) -> list[Visit]:
         """Give up the visits that are cleared or idle, and stop their work."""

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
@@ -17,6 +17,9 @@ from bccore.files.table import Table
 from bccore.models.model import Model
 from bccore.models.recipe import Recipe
 from bccore.server.jobs import Job
+from bccore.server.labels import run_label
+from bccore.server.runs import Run
+from bccore.store.project import Source, TableKey, Tried
 from bccore.store.recipes import RecipeFile
 from bccore.validation.comparison import Comparison
 from bccore.validation.crossfit import Fitter, cross_fit
@@ -29,28 +32,6 @@ KEPT_RUNS = 12
 KEPT_RESULTS = 64
 
 
-@dataclass(frozen=True, eq=False)
-class Run:
-    number: int
-    data: Dataset
-    choices: RecipeFile  # as the user had set them when the run was started
-    job: Job[Progress[Comparison]]
-
-    @property
-    def recipe(self) -> Recipe:
-        return self.choices.recipe
-
-    @property
-    def comparison(self) -> Comparison | None:
-        """The models finished so far, if there are any."""
-        so_far = self.job.result
-        return so_far if so_far and so_far.results else None
-
-    @property
-    def title(self) -> str:
-        return f"Run {self.number}: {self.data.name}, {self.recipe.preparation_summary}"
-
-
 def _fitter() -> Fitter:
     """Whoever starts the server decides where rows may be sent, not its visitors."""
     url = os.environ.get("BCCORE_SPARK")
@@ -60,14 +41,14 @@ def _fitter() -> Fitter:
 @dataclass(eq=False)
 class Workspace:
     table: Table | None = None
+    table_key: TableKey | None = None
     inspection: Inspection | None = None
     waiting: bool = False  # for an answer on the Data page; until then there is no data to train on
     recipe: Recipe = field(default_factory=Recipe)
     runs: list[Run] = field(default_factory=list)
     run: Run | None = None  # the one that the pages show
     model_name: str | None = None  # the user's choice among its models
-    # By table name, each recipe that was run, with the fingerprint of the data it was run on.
-    tried: dict[str, set[tuple[str, Recipe]]] = field(default_factory=dict)
+    tried: set[Tried] = field(default_factory=set)
     state: dict[str, Any] = field(default_factory=dict)  # what pages keep through a refresh
     jobs: dict[str, tuple[Hashable, Job[Any]]] = field(default_factory=dict)
     fitter: Fitter = field(default_factory=_fitter)
@@ -90,12 +71,29 @@ class Workspace:
         same_data = self.data is not None and self.data.fingerprint == self.run.data.fingerprint
         return not same_data or self.recipe != self.run.recipe
 
-    def open_table(self, table: Table, inspection: Inspection, waiting: bool = False) -> None:
+    @property
+    def busy(self) -> bool:
+        return any(job.running for job in self._all_jobs())
+
+    def label(self, run: Run) -> str:
+        return run_label(run, self.runs)
+
+    def open_table(
+        self,
+        table: Table,
+        inspection: Inspection,
+        waiting: bool = False,
+        source: Source | None = None,
+    ) -> None:
         """Take a table, or new roles for it. Settings that cannot apply to it are reset."""
         before = self.inspection.dataset if self.inspection else None
-        if self.table is None or self.table.name != table.name:
-            # Results of another table stay among the runs, but must not pass for this one's.
-            self.run = next((r for r in reversed(self.runs) if r.data.name == table.name), None)
+        key = TableKey.of(table, source)
+        if self.table_key not in (None, key):
+            # Another table's results stay among the runs, but must not pass for this one's.
+            self.run = next((run for run in reversed(self.runs) if run.table == key), None)
+            self.recipe = self.run.recipe if self.run else Recipe()
+            self.model_name, before = None, self.run.data if self.run else None
+        self.table_key = key
         self.table, self.inspection, self.waiting = table, inspection, waiting
         recipe = self.recipe
         predictors = {
@@ -135,22 +133,31 @@ class Workspace:
 
     def start_run(self) -> None:
         """Compare models on the current data and recipe, unless that is already done or running."""
-        data, recipe = self.data, self.recipe
-        if data is None or self.table is None or self.inspection is None:
+        data, recipe, key = self.data, self.recipe, self.table_key
+        if data is None or key is None or self.table is None or self.inspection is None:
             return
+        number = max((run.number for run in self.runs), default=0) + 1
         for run in list(self.runs):
-            if (run.data.fingerprint, run.recipe) == (data.fingerprint, recipe):
+            if (run.table, run.data.fingerprint, run.recipe) == (key, data.fingerprint, recipe):
                 if not run.job.cancelled and not run.job.error:
                     self.run = run
                     return
                 self.runs.remove(run)
+                number = run.number
         for run in self.runs:
             run.job.cancel()
-        number = max((run.number for run in self.runs), default=0) + 1
-        choices = RecipeFile(recipe, self.inspection.roles, self.table.read_as)
-        self.run = Run(number, data, choices, Job(cross_fit(data, recipe, self.fitter)))
+        choices = RecipeFile(recipe, self.inspection.roles, self.table.read_as).resolved_on(data)
+        self.run = Run(number, key, data, choices, Job(cross_fit(data, recipe, self.fitter)))
         self.runs = [*(run for run in self.runs if run.comparison), self.run][-KEPT_RUNS:]
-        self.tried.setdefault(data.name, set()).add((data.fingerprint, recipe))
+        self.note_tried([recipe])
+
+    def note_tried(self, recipes: Iterable[Recipe]) -> None:
+        """A report says how many were run on its table."""
+        if self.table_key and (data := self.data):
+            self.tried.update(Tried(self.table_key, data.fingerprint, each) for each in recipes)
+
+    def others_tried(self, run: Run) -> int:
+        return sum(each.table == run.table for each in self.tried) - 1
 
     def chosen_name(self, comparison: Comparison) -> str:
         """The model that the user chose, or else the recommended one."""
@@ -186,5 +193,8 @@ class Workspace:
 
     def close(self) -> None:
         """Stop all background work."""
-        for job in [*(run.job for run in self.runs), *(job for _, job in self.jobs.values())]:
+        for job in self._all_jobs():
             job.cancel()
+
+    def _all_jobs(self) -> list[Job[Any]]:
+        return [*(run.job for run in self.runs), *(job for _, job in list(self.jobs.values()))]

@@ -1,16 +1,27 @@
 """All choices behind a result, as a JSON file that gives the same numbers again."""
 
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from typing import Any
 
 import msgspec
 
+from bccore.data.dataset import Dataset
 from bccore.data.roles import Roles
 from bccore.errors import BccoreError
 from bccore.files.table import ReadOptions
 from bccore.models.recipe import Recipe
 
-FORMAT = 1
+FORMAT = 2
+
+
+@dataclass(frozen=True)
+class Resolved:
+    """What the roles came to on the table that the recipe was run on."""
+
+    outcome: str
+    event: tuple[str, ...]
+    horizon: float | None
+    predictors: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -18,7 +29,14 @@ class RecipeFile:
     recipe: Recipe = field(default_factory=Recipe)
     roles: Roles = field(default_factory=Roles)
     reading: ReadOptions = field(default_factory=ReadOptions)
+    resolved: Resolved | None = None
     bccore_recipe: int = FORMAT
+
+    def resolved_on(self, data: Dataset) -> "RecipeFile":
+        names = tuple(c.name for c in data.predictors if c.name != self.recipe.split_by)
+        outcome = data.outcome
+        resolved = Resolved(outcome.column, outcome.event, outcome.horizon, names)
+        return replace(self, resolved=resolved, bccore_recipe=FORMAT)
 
     def to_json(self) -> bytes:
         return msgspec.json.format(msgspec.json.encode(self)) + b"\n"

@@ -6,9 +6,10 @@ import streamlit as st
 
 from bccore.cohorts.loading import inspect_table, load_table
 from bccore.data.dataset import Dataset
+from bccore.server.labels import table_name
 from bccore.server.workspace import Workspace
 from bccore.ui.shell import go_to, show_progress
-from bccore.ui.widgets import bound, caption, follow, plain, show_error
+from bccore.ui.widgets import bound, follow, plain, show_error
 from bccore.validation.comparison import Comparison
 
 EXAMPLE_COHORT = "wdbc"
@@ -58,7 +59,12 @@ def show_origin(workspace: Workspace) -> None:
     if run is None:
         return
     recipe = so_far.recipe if (so_far := run.job.result) else run.recipe
-    caption(f"Run {run.number} on {run.data.name}: {run.data.outcome.title}. {recipe.summary}.")
+    table = table_name(run.table, workspace.runs)
+    origin = plain(f"Run {run.number} on {table}: {run.data.outcome.title}. {recipe.summary}.")
+    if run.cancelled and so_far:
+        done = f"{len(so_far.results)} of {len(recipe.models)} models"
+        origin = f":orange-badge[Cancelled after {done}] {origin}"
+    st.caption(origin)
     if workspace.stale:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.warning("The data or the settings have changed since this run.")

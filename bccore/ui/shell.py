@@ -10,8 +10,10 @@ from streamlit.navigation.page import Page
 
 from bccore.paths import APP_FOLDER
 from bccore.server.deployment import Deployment, deployment
+from bccore.server.runs import Run
 from bccore.server.sessions import BROWSER_HEADER, Visit, current_visit, current_workspace
-from bccore.server.workspace import Run, Workspace
+from bccore.server.workspace import Workspace
+from bccore.ui.project import open_dialog, save_dialog
 from bccore.ui.sign_in import account_menu, is_admitted, sign_in_page
 from bccore.ui.widgets import caption, follow, guarded, progress_bar
 
@@ -116,8 +118,21 @@ def _sidebar(visit: Visit, settings: Deployment) -> None:
             follow(run.job, partial(show_progress, run))
     with st.container(gap=None):
         # Always there: the page, which is drawn later, may be about to take its first data.
+        if settings.clinic_model is None:
+            if st.button("Save my work", type="tertiary", icon=":material/save:"):
+                save_dialog(workspace)
+            if st.button("Open saved work", type="tertiary", icon=":material/folder_open:"):
+                open_dialog(workspace, partial(_go_on_with, visit))
         with st.popover("Clear my data", type="tertiary", icon=":material/delete:"):
             st.write("This removes your tables, settings and results from the server's memory.")
             st.button("Clear everything", type="primary", on_click=visit.clear)
         if settings.sign_in:
             account_menu()
+        script = (APP_FOLDER / "assets/history.js").read_text(encoding="utf-8")
+        st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
+
+
+def _go_on_with(visit: Visit, workspace: Workspace) -> None:
+    visit.workspace.close()
+    visit.workspace = workspace
+    go_to("compare" if workspace.run else "data")

@@ -149,7 +149,7 @@ def bound(
 
 def sections(key: str, draws: Mapping[str, Callable[[], object]]) -> None:
     """Tabs, of which only the open one is computed."""
-    tabs = st.tabs(list(draws), key=f"{key} sections", on_change="rerun")
+    tabs = st.tabs(list(draws), key=f"{key} sections", on_change="rerun", bind="query-params")
     for tab, draw in zip(tabs, draws.values(), strict=True):
         if tab.open:
             with tab:

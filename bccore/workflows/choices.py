@@ -7,10 +7,12 @@ from typing import Any, TypeVar
 
 from bccore.cohorts.loading import Other, Source, build_dataset, load_table
 from bccore.data.dataset import Dataset
-from bccore.data.roles import find_column
+from bccore.data.roles import Roles, find_column
 from bccore.errors import BccoreError, Use
+from bccore.files.names import squash
 from bccore.files.table import Table
-from bccore.store.recipes import RecipeFile
+from bccore.phrases import listing
+from bccore.store.recipes import RecipeFile, Resolved
 from bccore.workflows.options import PARTS, options_of
 from bccore.workflows.values import converted
 
@@ -24,7 +26,9 @@ def choices_from(options: Mapping[str, Any]) -> RecipeFile:
     path = options.get("recipe")
     saved = RecipeFile.from_json(Path(path).expanduser().read_bytes()) if path else RecipeFile()
     parts = {name: revised(getattr(saved, name), group, options) for name, group in PARTS.items()}
-    return replace(saved, **parts)
+    # An option on the outcome or the columns asks for others than the recipe resolved.
+    resolved = saved.resolved if parts["roles"] == saved.roles else None
+    return replace(saved, resolved=resolved, **parts)
 
 
 def revised(part: Part, group: type, options: Mapping[str, Any]) -> Part:
@@ -90,11 +94,43 @@ def dataset_of(
 def apply_choices(table: Table, choices: RecipeFile) -> tuple[Dataset, RecipeFile]:
     """The dataset under these choices, and the choices in its own spelling of the columns."""
     recipe = choices.recipe
-    data = build_dataset(table.including([recipe.split_by]), choices.roles)
+    table = table.including([recipe.split_by])
+    data = build_dataset(table, choices.roles)
+    if choices.resolved:
+        _refuse_misfit(data, choices.resolved, choices.roles)
+        wanted = {*map(squash, choices.resolved.predictors), squash(recipe.split_by or "")}
+        if extra := [c.name for c in data.predictors if squash(c.name) not in wanted]:
+            roles = replace(choices.roles, drop=(*choices.roles.drop, *extra))
+            data, choices = build_dataset(table, roles), replace(choices, roles=roles)
     names = list(data.frame.columns)
     recipe = replace(
         recipe,
         split_by=recipe.split_by and find_column(recipe.split_by, names),
         transform_columns=tuple(find_column(name, names) for name in recipe.transform_columns),
     )
-    return data, replace(choices, recipe=recipe)
+    return data, replace(choices, recipe=recipe).resolved_on(data)
+
+
+def _refuse_misfit(data: Dataset, resolved: Resolved, roles: Roles) -> None:
+    """The table must give the recipe's outcome, and every one of its predictors."""
+    outcome, columns = data.outcome, {squash(column.name): column for column in data.columns}
+    used = {squash(column.name) for column in data.predictors}
+    named = resolved.outcome, *resolved.predictors
+    if absent := [name for name in named if squash(name) not in columns]:
+        why = f"it lacks {listing(absent, most=6)}."
+    elif (
+        squash(outcome.column) != squash(resolved.outcome)
+        or outcome.horizon != resolved.horizon
+        or not (roles.event or {*map(squash, outcome.event)} == {*map(squash, resolved.event)})
+    ):
+        by = "" if resolved.horizon is None else f" by {resolved.horizon:g}"
+        theirs = f"{resolved.outcome} = {' or '.join(resolved.event)}{by}"
+        why = f"the recipe predicts {theirs}, and this table gives {outcome.title}."
+    elif unused := [columns[squash(n)] for n in resolved.predictors if squash(n) not in used]:
+        why = f"'{unused[0].name}' is no predictor here. {unused[0].reason}"
+    else:
+        return
+    raise BccoreError(
+        f"The recipe does not fit {data.name}: {why}".strip(),
+        "Use the table that it was made on, or one with the same columns.",
+    )

@@ -16,8 +16,8 @@ from bccore.files.table import ReadOptions
 from bccore.models.recipe import Recipe
 from bccore.paths import APP_FOLDER
 from bccore.server.workspace import Workspace
+from bccore.store.project import Source
 from bccore.store.recipes import RecipeFile
-from bccore.ui.data.draft import Source
 from bccore.ui.report.repeat import run_recipe
 from tests.evaluation.views import open_view
 from tests.reports.reading import Report

@@ -19,7 +19,7 @@ from bccore.models.catalogue import CATALOGUE
 from bccore.models.recipe import Recipe
 from bccore.store import boosters, models
 from bccore.store.codec import checksum
-from bccore.store.models import MANIFEST, TREE, load_model, save_model
+from bccore.store.models import ARCHIVE, load_model, save_model
 from tests.patients.clinic import RARE_SITE, clinic, dataset, model_named, score, trained
 
 
@@ -44,11 +44,11 @@ def zipped(parts):
 def edited(content, change):
     """With correct checksums, so that only the reader's own checks can refuse it."""
     parts = parts_of(content)
-    tree = json.loads(parts[TREE])
+    tree = json.loads(parts[ARCHIVE.tree])
     change(tree["model"], parts)
-    parts[TREE] = json.dumps(tree).encode()
-    parts[MANIFEST] = json.dumps(
-        {"format": models.FORMAT, "sha256": checksum(parts[TREE])}
+    parts[ARCHIVE.tree] = json.dumps(tree).encode()
+    parts[ARCHIVE.manifest] = json.dumps(
+        {"format": models.FORMAT, "sha256": checksum(parts[ARCHIVE.tree])}
     ).encode()
     return zipped(parts)
 
@@ -140,7 +140,7 @@ def test_a_foreign_file_is_named_as_such(content):
 
 def test_a_later_format_asks_for_an_upgrade():
     with pytest.raises(BccoreError, match=r"format 99.*Upgrade"):
-        load_model(zipped({MANIFEST: b'{"format": 99}'}))
+        load_model(zipped({ARCHIVE.manifest: b'{"format": 99}'}))
     with pytest.raises(BccoreError, match="later release"):
         load_model(edited(saved(), lambda model, _: model["pipeline"].update(new_step=1)))
 
@@ -165,7 +165,7 @@ def test_a_changed_byte_never_changes_a_risk(place, bits):
 def test_a_part_edited_by_hand_fails_its_checksum():
     parts = parts_of(saved())
     with pytest.raises(BccoreError, match="damaged"):
-        load_model(zipped(parts | {TREE: parts[TREE].replace(b"North", b"Norse")}))
+        load_model(zipped(parts | {ARCHIVE.tree: parts[ARCHIVE.tree].replace(b"North", b"Norse")}))
 
 
 def test_a_model_whose_risks_have_moved_is_refused():
@@ -218,7 +218,7 @@ def test_a_symmetric_tree_that_points_outside_itself_is_refused(slot, value):
 
 def test_a_file_that_unpacks_past_the_limit_is_refused(monkeypatch):
     content = saved()
-    monkeypatch.setattr(models, "MAX_BYTES", 10_000)
+    monkeypatch.setattr(models, "ARCHIVE", replace(ARCHIVE, max_bytes=10_000))
     with pytest.raises(BccoreError, match="larger than a model file may be"):
         load_model(content)
 

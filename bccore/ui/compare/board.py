@@ -6,7 +6,8 @@ import streamlit as st
 
 from bccore.evaluation.wording import RANKING, rule_phrase
 from bccore.plots.leaderboard import leaderboard_figure
-from bccore.server.workspace import Run, Workspace
+from bccore.server.runs import Run
+from bccore.server.workspace import Workspace
 from bccore.ui.shell import go_to
 from bccore.ui.widgets import (
     answer,
@@ -59,7 +60,8 @@ def _draw(workspace: Workspace, run: Run) -> None:
             chart(leaderboard_figure(comparison, recommendation.model), "Leaderboard as a picture")
         _next_steps()
     caption(RANKING)
-    _table(workspace, comparison)
+    name = "Leaderboard of a cancelled run" if run.cancelled else "Leaderboard"
+    _table(workspace, comparison, name)
     for note in (*extrapolation(comparison), *approximations(comparison)):
         caption(note)
 
@@ -72,10 +74,10 @@ def _next_steps() -> None:
             go_to("evaluate")
 
 
-def _table(workspace: Workspace, comparison: Comparison) -> None:
+def _table(workspace: Workspace, comparison: Comparison, name: str) -> None:
     board = workspace.remember(("board", comparison), lambda: leaderboard(comparison, _COLUMNS))
     names = next(iter(comparison.results.values())).metrics().names
-    table(board, "Leaderboard", download=lambda: leaderboard(comparison, names, intervals=True))
+    table(board, name, download=lambda: leaderboard(comparison, names, intervals=True))
     rule = comparison.recipe.threshold
     chosen = ", chosen inside each training fold" if rule.uses_data else ""
     caption(

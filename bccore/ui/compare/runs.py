@@ -15,7 +15,9 @@ from bccore.plots.training import differences_figure
 from bccore.preparation.power import TRANSFORMS
 from bccore.preparation.recipe import RESAMPLINGS
 from bccore.server.jobs import Job
-from bccore.server.workspace import Run, Workspace
+from bccore.server.labels import table_name
+from bccore.server.runs import Run
+from bccore.server.workspace import Workspace
 from bccore.ui.recipe_controls import change
 from bccore.ui.widgets import answer, bound, caption, chart, follow, progress_bar, say, table
 from bccore.validation.leaderboard import can_pair, run_differences
@@ -43,7 +45,7 @@ def show_runs(workspace: Workspace) -> None:
     alike = [run for run in runs if can_pair(runs[run], runs[shown])]
     options: dict[str, Any] = {
         "options": list(by_number),
-        "format_func": lambda number: by_number[number].title,
+        "format_func": lambda number: workspace.label(by_number[number]),
     }
     with st.container(horizontal=True):
         bound(
@@ -61,13 +63,15 @@ def show_runs(workspace: Workspace) -> None:
             ("differences", runs[reference], *comparisons),
             lambda: tuple(run_differences(runs[reference], comparisons)),
         )
-        labels = tuple(f"Run {run.number}: {run.recipe.preparation_summary}" for run in others)
-        _show_differences(Differences(labels, cells), f"run {reference.number}", "Runs")
+        labels = tuple(map(workspace.label, others))
+        _show_differences(Differences(labels, cells), reference.name.lower(), "Runs")
     else:
         answer("No other run scored the same patients on the same outcome, so none can be paired.")
     table(_side_by_side(list(runs)), "AUC by run")
     for run, comparison in runs.items():
-        caption(f"Run {run.number}: {run.data.name}. {comparison.recipe.summary}.")
+        origin = f"{table_name(run.table, workspace.runs)}: {run.data.outcome.title}"
+        size = f"{len(run.data):,} rows and {len(comparison.data.predictors):,} predictors"
+        caption(f"{run.name} on {origin}, from {size}. {comparison.recipe.summary}.")
 
 
 def show_sweep(workspace: Workspace, data: Dataset) -> None:
@@ -85,9 +89,7 @@ def show_sweep(workspace: Workspace, data: Dataset) -> None:
         if st.button(f"Run {len(recipes)} recipes", type="primary", disabled=len(recipes) < 2):
             workspace.job("sweep", object(), lambda: sweep(data, recipes, workspace.fitter))
             workspace.state["swept"] = data.fingerprint, recipes[0]
-            workspace.tried.setdefault(data.name, set()).update(
-                (data.fingerprint, recipe) for recipe in recipes
-            )
+            workspace.note_tried(recipes)
     fingerprint, plain = workspace.state.get("swept", (None, None))
     if fingerprint == data.fingerprint:
         job = workspace.jobs["sweep"][1]
@@ -127,7 +129,7 @@ def _show_differences(differences: Differences, reference: str, name: str) -> No
 
 def _side_by_side(runs: list[Run]) -> pd.DataFrame:
     columns = {
-        f"Run {run.number}": {n: show(r.metrics()["auc"], "auc") for n, r in results.items()}
+        run.name: {n: show(r.metrics()["auc"], "auc") for n, r in results.items()}
         for run in runs
         if (results := run.comparison.results if run.comparison else {})
     }

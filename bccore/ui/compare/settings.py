@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from bccore.data.dataset import Dataset
+from bccore.errors import BccoreError
 from bccore.models.catalogue import CATALOGUE, LEARNERS, Setting, Value
 from bccore.models.recipe import REPEAT_BELOW_ROWS, Recipe
 from bccore.server.workspace import Workspace
@@ -43,9 +44,15 @@ def _title(name: str) -> str:
 
 def _models(workspace: Workspace, data: Dataset) -> None:
     usable = Recipe().resolved(data).models
+
+    def store(names: list[str]) -> None:
+        if not names:  # which a recipe would take to mean all of them
+            raise BccoreError("A run needs at least one model.", "Switch another on first.")
+        change(workspace, models=() if set(names) == set(usable) else tuple(names))
+
     bound(
         *(st.pills, "Models", "models", list(workspace.recipe.models or usable)),
-        lambda names: change(workspace, models=() if set(names) == set(usable) else tuple(names)),
+        store,
         options=usable,
         format_func=_title,
         selection_mode="multi",

@@ -7,25 +7,17 @@ from typing import Any
 import streamlit as st
 
 from bccore.cohorts import COHORTS
-from bccore.cohorts.loading import Other, inspect_table, load_table
+from bccore.cohorts.loading import inspect_table, load_table
 from bccore.data.inspection import Inspection
 from bccore.data.review import FOLLOW_UP, open_questions
 from bccore.data.roles import Roles
 from bccore.errors import BccoreError
 from bccore.files.table import Kind, ReadOptions, Table
 from bccore.server.workspace import Workspace
+from bccore.store.project import Source
 from bccore.ui.widgets import show_error
 
 _DRAFT, _OPENED = "data.draft", "data.opened"
-
-
-@dataclass(frozen=True, eq=False)
-class Source:
-    """A cohort's name or an upload's bytes, kept so that it can be read in another way."""
-
-    content: str | bytes
-    name: str = ""
-    others: tuple[Other, ...] = ()  # the tables that are joined to it
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,8 +52,11 @@ class Shown:
 
 
 def shown_table(workspace: Workspace) -> Shown | None:
-    if draft := workspace.state.get(_DRAFT):
-        return draft
+    return workspace.state.get(_DRAFT) or opened_table(workspace)
+
+
+def opened_table(workspace: Workspace) -> Shown | None:
+    """The one that the other pages use."""
     table, inspection = workspace.table, workspace.inspection
     if table is None or inspection is None:
         return None
@@ -95,7 +90,7 @@ def open_source(
     before = shown_table(workspace) if roles is not None else None
     # Another sheet, or a table that is joined, brings columns that nobody has looked at.
     seen = before.accepted if before and table.kinds.keys() <= before.table.kinds.keys() else ()
-    _show(workspace, Shown(source, table, inspection, frozenset(seen) - {FOLLOW_UP}))
+    show_table(workspace, Shown(source, table, inspection, frozenset(seen) - {FOLLOW_UP}))
 
 
 def accept(
@@ -105,12 +100,14 @@ def accept(
     asked = open_questions(shown.inspection) | shown.accepted
     if roles is not None and roles != shown.inspection.roles:
         shown = replace(shown, inspection=inspect_table(shown.table, roles))
-    _show(workspace, replace(shown, accepted=asked if follow_up else asked - {FOLLOW_UP}))
+    show_table(workspace, replace(shown, accepted=asked if follow_up else asked - {FOLLOW_UP}))
 
 
 def change_roles(workspace: Workspace, shown: Shown, roles: Roles) -> None:
     shown = replace(shown, accepted=shown.accepted - {FOLLOW_UP})
-    attempt(lambda: _show(workspace, replace(shown, inspection=inspect_table(shown.table, roles))))
+    attempt(
+        lambda: show_table(workspace, replace(shown, inspection=inspect_table(shown.table, roles)))
+    )
 
 
 def change_kinds(
@@ -137,10 +134,10 @@ def attempt(change: Callable[[], object], doing: str = "Checking the table") -> 
         st.rerun()
 
 
-def _show(workspace: Workspace, shown: Shown) -> None:
+def show_table(workspace: Workspace, shown: Shown) -> None:
     if shown.inspection.dataset is None and workspace.data is not None:
         workspace.state[_DRAFT] = shown
         return
     discard_draft(workspace)
     workspace.state[_OPENED] = shown
-    workspace.open_table(shown.table, shown.inspection, waiting=bool(shown.unanswered))
+    workspace.open_table(shown.table, shown.inspection, bool(shown.unanswered), shown.source)

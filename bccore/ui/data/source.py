@@ -11,7 +11,8 @@ from bccore.cohorts.sources import is_at_hand
 from bccore.errors import BccoreError
 from bccore.files.table import ReadOptions
 from bccore.server.workspace import Workspace
-from bccore.ui.data.draft import Shown, Source, attempt, open_source
+from bccore.store.project import Source
+from bccore.ui.data.draft import Shown, attempt, open_source
 from bccore.ui.patient.source import model_uploader
 from bccore.ui.widgets import caption, plain, say, show_error, show_findings
 

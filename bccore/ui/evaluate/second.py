@@ -139,7 +139,7 @@ def _match(workspace: Workspace, model: Model, cohort: Table) -> dict[str, str]:
         st.stop()
     label = plain(f"All of these patients meet {joined(model.steps.where)}")
     if None in chosen.values() and not kept(
-        workspace, st.checkbox, label, False, f"all of {cohort.name}"
+        workspace, st.checkbox, label, False, f"all of {cohort.fingerprint}"
     ):
         st.stop()
     return {ours: theirs for ours, theirs in chosen.items() if theirs != found.get(ours)}
@@ -153,7 +153,8 @@ def _settle_doubts(
     if len(doubts) > _MOST_MENUS:
         first = next(iter(doubts.values()))
         st.warning(plain(f"{len(doubts):,} columns are in doubt. {first.cause}"))
-        if not kept(workspace, st.checkbox, "All are right", False, f"all right {hash(cohort)}"):
+        key = f"all right {cohort.fingerprint}"
+        if not kept(workspace, st.checkbox, "All are right", False, key):
             st.stop()
         return roles, tuple(doubts)
     answers = {}
@@ -164,7 +165,7 @@ def _settle_doubts(
             options = {f"{verb} it by {doubt.conversion[2:]}": doubt.conversion, **options}
         if doubt.convertible:
             options |= {f"Convert {name}": sum_ for name, sum_ in CONVERSIONS.items()}
-        key = f"doubt {hash(cohort)} {doubt.column} {doubt.theirs}"
+        key = f"doubt {cohort.fingerprint} {doubt.column} {doubt.theirs}"
         cause, menu = st.columns([3, 1], vertical_alignment="bottom")
         is_open = recall(workspace, key, None, options) is None
         (cause.warning if is_open else cause.caption)(plain(doubt.cause))

@@ -30,7 +30,9 @@ _FILL_SCREEN = (
 
 def what_lambda_does() -> None:
     with _controls():
-        lam = linked(st.select_slider, "Box–Cox λ", "lambda", boundaries.LAMBDAS.tolist(), 1.0)
+        lowest, second, *_, highest = lambdas = boundaries.LAMBDAS.tolist()
+        asked = linked(st.slider, "Box–Cox λ", "lambda", lowest, highest, 1.0, second - lowest)
+        lam = min(lambdas, key=lambda each: abs(each - asked))  # an address may give any number
     with _first_time():
         losses, state = boundaries.lambda_losses(), boundaries.at_lambda(lam)
     answer(boundaries.lambda_sentence(lam))

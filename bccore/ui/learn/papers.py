@@ -47,6 +47,8 @@ def show_paper(workspace: Workspace, name: str) -> None:
         job.wait(0.1)
         follow(job, partial(_progress, study, job, _computed(job)))
     result = (job and job.result) or Reproduction()
+    if job is not None and job.cancelled:
+        st.warning("This run was cancelled. Only the figures that were finished are shown.")
     for sentence in result.skipped:
         st.warning(plain(sentence))
     if job is None or (not job.running and (job.cancelled or job.error or result.skipped)):

@@ -9,7 +9,8 @@ import streamlit as st
 from bccore.errors import BccoreError
 from bccore.models.model import Model
 from bccore.patients.scoring import Values, as_typed
-from bccore.server.workspace import Run, Workspace
+from bccore.server.runs import Run
+from bccore.server.workspace import Workspace
 from bccore.store.models import EXTENSION, load_model, rows_warning, save_model
 from bccore.ui.needs import choose_model, need_comparison
 from bccore.ui.patient.desk import Entry, own_desk

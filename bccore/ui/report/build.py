@@ -8,13 +8,15 @@ from bccore.analyses.summary import Analysis, summarise
 from bccore.phrases import joined
 from bccore.reports.results import usual_groupings
 from bccore.reports.study import StudyReport
-from bccore.server.workspace import Run, Workspace
+from bccore.server.runs import Run
+from bccore.server.workspace import Workspace
 from bccore.ui.analyses.common import for_report
+from bccore.ui.kept import PREFIX
 from bccore.ui.needs import choose_model
 from bccore.ui.widgets import answer, bound, caption, follow, progress_bar
 from bccore.validation.comparison import Comparison
 
-_SLOT, _SUBGROUPS = "report", "report subgroups"
+_SLOT, _SUBGROUPS = "report", f"{PREFIX}report subgroups"
 _MOST_SUBGROUPS, _MOST_OFFERED = 8, 500
 
 
@@ -24,7 +26,7 @@ def show_report(workspace: Workspace, comparison: Comparison) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = choose_model(workspace, comparison)
         columns = _choose_subgroups(workspace, comparison)
-    others = len(workspace.tried[run.data.name]) - 1
+    others = workspace.others_tried(run)
     analyses = _ticked_analyses(workspace, run)
     key = comparison, name, columns, others, analyses
 

@@ -5,8 +5,9 @@ import streamlit as st
 from bccore.cohorts.loading import load_table
 from bccore.errors import BccoreError
 from bccore.server.workspace import Workspace
+from bccore.store.project import Source
 from bccore.store.recipes import RecipeFile
-from bccore.ui.data.draft import Source, accept, open_source, shown_table
+from bccore.ui.data.draft import accept, open_source, shown_table
 from bccore.ui.needs import need_data
 from bccore.ui.shell import go_to
 from bccore.ui.widgets import say, show_error
