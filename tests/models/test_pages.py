@@ -9,6 +9,7 @@ from scipy.stats import skew
 from streamlit.testing.v1 import AppTest
 
 from bccore.cohorts.loading import inspect_table, load_table
+from bccore.data.roles import Roles
 from bccore.evaluation.thresholds import ThresholdRule
 from bccore.models.recipe import Recipe
 from bccore.paths import APP_FOLDER
@@ -109,15 +110,17 @@ def test_the_sweep_pairs_each_recipe_with_the_plain_table(workspace):
     assert len(page.app.dataframe[0].value) == 4 * 2
 
 
-def test_settings_that_cannot_apply_to_a_new_table_are_reset(workspace):
+def test_settings_that_cannot_apply_are_reset_and_a_new_table_resets_all(workspace):
     workspace.recipe = replace(
         workspace.recipe,
         members=("cox", "svm"),
         split_by="grade",
         threshold=ThresholdRule("fixed", 0.1),
     )
+    workspace.open_table(workspace.table, inspect_table(workspace.table, Roles(yes_no=True)))
+    assert workspace.recipe == Recipe(models=("logistic",), split_by="grade")
     open_cohort(workspace, "wdbc")
-    assert workspace.recipe == Recipe(models=("logistic",))
+    assert workspace.recipe == Recipe()
 
 
 def test_a_run_names_its_settings_before_its_first_step(workspace, monkeypatch):
