@@ -130,6 +130,11 @@ def test_a_consultation_then_the_same_model_in_a_new_session(page, browser, app_
     later.locator("input[type=file]").last.set_input_files(tmp_path / "patients.csv")
     back = download(later, "Download as Excel", tmp_path / "risks.xlsx")
     assert load_table(back).frame["risk"][0] == pytest.approx(expected, abs=1e-6)
+    press(later, "Close this model")
+    later.locator("input[type=file]").set_input_files(saved)
+    open_tab(later, "A file of patients")
+    expect(later.get_by_role("button", name="Empty table")).to_be_visible()
+    expect(later.get_by_text("Patients with a risk")).to_have_count(0)
     later.context.close()
 
 
