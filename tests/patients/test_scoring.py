@@ -59,7 +59,7 @@ def test_refusals(changes, words):
         ({"stage": "T1", "size": 70}, ["unseen-combination"]),
         ({"positive": 9, "examined": 8}, ["unseen-combination"]),
         ({"marker": None, "age": None}, ["many-unknown", "unknown"]),
-        ({"size": None}, ["many-unknown"]),  # one field, but the strongest
+        ({"positive": None}, ["many-unknown"]),  # one field, but the strongest
         ({"age": None}, ["unknown"]),
         ({"site": "-"}, ["unknown"]),
         ({"site": " nORTH."}, []),
