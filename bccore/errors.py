@@ -2,6 +2,7 @@
 
 import os
 import traceback
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -45,6 +46,24 @@ class Finding:
     column: str | None
     message: str
     remedy: tuple[Use, ...] = ()
+
+    def __str__(self) -> str:
+        return in_python(self)
+
+
+def in_python(said: BccoreError | Finding) -> str:
+    """The message, with its remedy as keywords."""
+
+    def spell(name: str) -> str:
+        values = [use.value for use in said.remedy if use.option == name and use.value is not None]
+        return f"{name}={(values if values[1:] else values[0])!r}" if values else f"{name}="
+
+    return ending_with(said.message, (spell(use.option) for use in said.remedy))
+
+
+def ending_with(message: str, names: Iterable[str]) -> str:
+    named = ", ".join(dict.fromkeys(names))
+    return f"{message.removesuffix('.')} ({named})." if named else message
 
 
 def file_error(error: OSError) -> BccoreError:

@@ -14,7 +14,7 @@ from streamlit.testing.v1 import AppTest
 import bccore
 from bccore.cli.main import COMMANDS, commands, main
 from bccore.data.roles import Roles
-from bccore.errors import BccoreError, Use
+from bccore.errors import BccoreError, Finding, Use, in_python
 from bccore.files.table import ReadOptions
 from bccore.models.recipe import Recipe
 from bccore.paths import APP_FOLDER
@@ -26,7 +26,7 @@ from bccore.ui.recipe_controls import change
 from bccore.ui.report.repeat import run_recipe
 from bccore.workflows import training
 from bccore.workflows.options import PARTS, options_of
-from bccore.workflows.wording import flag_of, in_python, on_command_line, on_page
+from bccore.workflows.wording import flag_of, on_command_line, on_page
 from tests.tables import patients
 
 PACKAGE = Path(bccore.__file__).parent
@@ -260,6 +260,7 @@ def test_a_remedy_is_worded_for_its_reader():
     error = BccoreError("No time.", "Choose one.", Use("time", "a"), Use("time", "b"), Use("lam"))
     assert on_command_line(error) == "No time. Choose one (--time 'a', --time 'b', --lambda)."
     assert in_python(error) == "No time. Choose one (time=['a', 'b'], lam=)."
+    assert str(Finding("code", "note", None, error.message, error.remedy)) == in_python(error)
     assert on_page(error) == "No time. Choose one (see “Follow-up time” and “λ”)."
 
 

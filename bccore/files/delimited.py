@@ -16,6 +16,7 @@ from bccore.errors import BccoreError, Finding, Use
 from bccore.files.cells import MISALIGNED, Cells, Recognise, Row, text_column
 from bccore.files.layout import SAMPLE_ROWS, find_layout, is_value
 from bccore.files.limits import MAX_ROWS, check_shape
+from bccore.files.ragged import misaligned, slid_left, slid_right
 from bccore.files.table import ReadOptions
 from bccore.files.words import counted, examples, tidy
 
@@ -84,7 +85,7 @@ def read_delimited(
     if b'"' in data:
         _check_quotes(columns, separator, width)
     names = header or [""] * width
-    refused = _misaligned(columns, lengths, names) if recognise else _shifted(columns, len(names))
+    refused = misaligned(columns, lengths, names) if recognise else slid_right(columns, len(names))
     columns += [pa.chunked_array([pa.nulls(len(lengths), pa.string())])] * (
         len(header) - len(columns)
     )
@@ -94,6 +95,9 @@ def read_delimited(
         findings += (Finding("guessed-encoding", "note", None, message),)
     if len(short := np.flatnonzero(lengths < min(width, len(names)))):
         short = short[columns[1].take(short).is_valid().to_numpy()]  # not titles or notes
+    if len(short) and not recognise:
+        refused += slid_left(columns[: min(width, len(names))], lengths, short)
+        short = np.setdiff1d(short, refused)
     if len(short) and not recognise:
         message = (
             f"Found {counted(len(short), 'row')} with too few cells, the first at data row "
@@ -270,37 +274,3 @@ def _check_quotes(columns: Sequence[pa.ChunkedArray], separator: str, width: int
                     "so the rows below it would be read as one cell.",
                     _QUOTE_HINT,
                 )
-
-
-def _misaligned(columns: Sequence[pa.ChunkedArray], lengths: np.ndarray, header: Row) -> list[int]:
-    """In a file of patients, each row of another length than the header's, but for padding."""
-    named = max((i for i, name in enumerate(header, 1) if name.strip()), default=len(header))
-    wrong = (lengths < named) | (lengths > len(header))
-    if wrong.all() and len(set(lengths)) == 1 and lengths[0] > len(header):
-        wrong = pc.coalesce(*columns[len(header) :]).is_valid().to_numpy()
-    return list(map(int, np.flatnonzero(wrong)))
-
-
-def _shifted(columns: Sequence[pa.ChunkedArray], width: int) -> list[int]:
-    """Long rows that end with a value of the last column, not with a note in the margin."""
-    if len(columns) <= width:
-        return []
-    ends = pc.utf8_trim_whitespace(pc.coalesce(*columns[: width - 1 : -1])).fill_null("")
-    long = pc.not_equal(ends, "")
-    rows = np.flatnonzero(long)
-    if len(rows) > max(1, len(ends) / 4):
-        raise BccoreError(
-            f"The header names {counted(width, 'column')}, but {len(rows):,} rows have "
-            f"more cells, starting at data row {rows[0] + 1:,}.",
-            "Name every column, and put quotes around any cell that holds the separator.",
-        )
-    last = columns[width - 1].filter(pc.invert(long)).drop_null()
-    usual = {tidy(text) for text in last.unique()[:1000].to_pylist()}
-    numeric = sum(map(is_value, usual)) > len(usual) / 2
-    # Beside free text or an empty column, a note cannot be told from a value.
-    unknowable = not numeric and not 0 < len(usual) <= len(last) / 2
-    return [
-        row
-        for row, end in zip(rows.tolist(), ends.filter(long).to_pylist(), strict=True)
-        if unknowable or end in usual or (numeric and is_value(end))
-    ]

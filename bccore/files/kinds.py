@@ -28,6 +28,7 @@ from bccore.files.numbers import (
 from bccore.files.table import Kind
 
 _NO_NUMBER = {"none", "nil", "nd", "n.d.", "inf", "-inf", "+inf", "infinity", "-infinity"}
+_NOT_TAKEN = {"nc", "n/c", "np", "n/p", "nr", "n/r", "nk"}
 # In a column of dates, these say that there is none, and anything else hides one.
 _NO_DATE = re.compile(
     r"|n[./]?a\.?|na[nt]|null|not applicable|no?|none|nil|never|alive|ned|false|[-–—0./: ]+"
@@ -117,6 +118,9 @@ def type_column(
         texts, wanted = _labelled(written, levels, wanted)
     signs = words.SIGNS if any(text.startswith("+") and len(text) < 4 for text in texts) else ()
     known = ["" if words.is_missing(text) and text not in signs else text for text in texts]
+    if wanted in (None, "number") and (gaps := _initials_for_gaps(known)).any():
+        written.report("rewritten-cells", "note", gaps, "{} will count as missing.")
+        known = ["" if gap else text for text, gap in zip(known, gaps, strict=True)]
     cells = _Texts(name, known, codes, list(written.findings))
     if not cells.present.any():
         return None
@@ -133,6 +137,15 @@ def type_column(
         strings = pd.array(pa.array(known, mask=~cells.present).take(codes), dtype="str")
         return Typed("text", strings, cells.findings)
     return _as_categories(cells, list(levels.values()) if levels else [])
+
+
+def _initials_for_gaps(texts: Sequence[str]) -> Bools:
+    """Among numbers, however few, "NC" is "not collected". Among words it may be "no change"."""
+    gaps = np.array([text.lower().replace(".", "") in _NOT_TAKEN for text in texts])
+    if not gaps.any():
+        return gaps
+    others = [looks_like_number(text) for text in compress(texts, ~gaps) if text]
+    return gaps & (sum(others) >= max(2, 0.75 * len(others)))
 
 
 def _kind_of_numbers(name: str, column: pa.ChunkedArray, values: Floats) -> Kind:

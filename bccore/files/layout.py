@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from bccore.errors import BccoreError, Finding, Use
-from bccore.files.cells import MARGIN, Cells, Recognise, Row, distinct, rows_matching
+from bccore.files.cells import MARGIN, Cells, Recognise, Row, distinct, is_text, rows_matching
 from bccore.files.dates import looks_like_date
 from bccore.files.numbers import UNIT, looks_like_number
 from bccore.files.words import cell_text, counted, examples, is_missing, tidy
@@ -261,9 +261,22 @@ def _footer_text(columns: Sequence[pa.ChunkedArray], row: int) -> str:
     summary = _SUMMARY.fullmatch(text) and all(is_value(t) or is_missing(t) for t in figures)
     note = not others and len(columns) > 2 and _FOOTNOTE.match(text)
     if not (summary or note):
-        return ""
+        return text if _tallies(columns, texts, row) else ""
     # "Total" is also a kind of mastectomy.
     above = distinct(columns[first].slice(0, row))[0]
     if summary and len(above) < row / 2 and not any(map(is_value, above[:20])) and first:
         return ""
     return "" if text.lower() in (other.strip().lower() for other in above) else text
+
+
+def _tallies(columns: Sequence[pa.ChunkedArray], texts: Row, row: int) -> bool:
+    """A row of counts or shares needs no label: it has numbers under columns of words."""
+    filled = [i for i, text in enumerate(texts) if text]
+    if row < 20 or not all(map(looks_like_number, (texts[i] for i in filled[1:]))):
+        return False
+    worded = 0
+    for i in filled[1:]:
+        if is_text(columns[i]):
+            above = [x for x in distinct(columns[i].slice(0, row - 10))[0] if not is_missing(x)]
+            worded += bool(above) and not any(map(is_value, above))
+    return worded >= 3

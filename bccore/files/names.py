@@ -115,7 +115,7 @@ _says_baseline = _has(
     r"scores?|risk|history|hx|family|familial|prior|previous|baseline|predicted|mother|father"
     r"|sister|expression|cell|ligand|protein|survivin|past|pre ?op\w*|predict|estimate|planned"
     r"|before (?:enrol\w+|entry|diagnosis|surgery|treatment)|primary or|de novo|fear|worry"
-    r"|dose|death receptor"
+    r"|dose|death receptor|r (?:wave )?progression"
     r"|dead space|os calcis|(?:fetal|foetal) deaths|recurrent (?:uti|miscarriage|infection)s?"
     r"|familien\w*|familiare?s?|antecedent\w*|previ[ao]s?|riesgo|risiko|risque|aile\w*|oykusu"
 )
@@ -167,6 +167,11 @@ _says_never_negative = _has(
 _says_large_amount = _has(
     r"platelets?|plt|thrombo\w+|[rw]bc|\w+cytes?|cells|reads|copies|load|costs?|charges?|income"
 )
+_says_analyte = _has(
+    r"ferritin\w*|crp|esr|afp|cea|psa|ca (?:125|15 3|19 9)|ldh|ggt|alt|ast|alp|bilirubin\w*|insulin"
+    r"|troponin|d dimer|\w*bnp|[mnpuμ]?(?:g|mol|i?u) [mduμ]? ?l"
+)
+says_number = _has(r"(?:no|nr|num|number)$|^(?:urn|chi|ur|umrn|uhid|nhi|nhc|ipp)$")
 says_severity = _has(r"\w*stag(?:e|ing)|grade|[cp]?[tnm]|tnm|ajcc|\w*metasta\w+|bi ?rads|risk")
 says_relative = _has(
     r"change|diff\w*|delta|gain|loss|z|zscore|log\w*|ln|std|scaled|standardi[sz]ed|cent[e]?red"
@@ -248,7 +253,7 @@ def says_never_negative(text: str) -> bool:
 
 
 def says_measured(text: str) -> bool:
-    return _says_never_negative(text) or _says_large_amount(text)
+    return _says_never_negative(text) or _says_large_amount(text) or _says_analyte(text)
 
 
 def says_never_zero(text: str) -> bool:

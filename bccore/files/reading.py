@@ -95,8 +95,8 @@ def _usable_rows(cells: Cells) -> tuple[Cells, Bools]:
     if cells.refused:
         message = (
             f"Left out {counted(len(cells.refused), 'row')} whose cells do not line up with the "
-            f"header, the first at data row {min(cells.refused) + 1:,}. Put quotes around any "
-            "cell that holds the separator."
+            f"header, the first at data row {min(cells.refused) + 1:,}. Give each row one cell "
+            "for each column, and put quotes around any cell that holds the separator."
         )
         findings += (Finding("long-rows", "warning", None, message),)
     skipped = (*cells.skipped, *cells.refused.values())

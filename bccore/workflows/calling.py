@@ -6,11 +6,10 @@ from functools import wraps
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, get_args, get_type_hints
 
-from bccore.errors import BccoreError, Use, file_error
+from bccore.errors import BccoreError, Use, file_error, in_python
 from bccore.files.output import check_output
 from bccore.workflows.options import options_of
 from bccore.workflows.values import converted
-from bccore.workflows.wording import in_python
 
 P = ParamSpec("P")
 T = TypeVar("T")

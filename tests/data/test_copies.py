@@ -157,3 +157,12 @@ def test_dummies_of_related_columns_do_not_pass_for_copies(levels):
     frame = pd.get_dummies(pd.DataFrame(scores), dtype=int)
     data = load_dataset(frame.assign(outcome=(severity + random.logistic(size=3000) > 1) * 1))
     assert (len(data), data.observed.groups) == (3000, None)
+
+
+def test_controls_from_a_laboratory_that_gives_decimals_are_real(patients):
+    random = np.random.default_rng(0)
+    exact = (patients["status"] != "dead") & (patients.index > 30)
+    for name in ("albumin", "protein"):
+        values = random.normal(50, 8, len(patients))
+        patients[name] = np.where(exact, values.round(1), values.round())
+    assert len(load_dataset(patients)) == 400

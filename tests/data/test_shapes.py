@@ -47,9 +47,32 @@ def test_a_second_endpoint_is_left_out_until_it_is_kept(cohort, random, name):
     assert load_dataset(cohort, Roles(outcome="death", keep=(name,))).column(name).reason == ""
 
 
-@pytest.mark.parametrize(("low", "high"), [(1e6, 1e7), (4.1e6, 4.4e6), (1e5, 1e6), (1e8, 3.2e9)])
+@pytest.mark.parametrize(
+    ("low", "high"),
+    [(1e6, 1e7), (4.1e6, 4.4e6), (1e5, 1e6), (1e8, 3.2e9), (2e5, 2.6e5), (4e5, 8e5), (5e4, 9e4)],
+)
 def test_record_numbers_need_no_name(cohort, random, low, high):
-    assert left_out(cohort.assign(URN=random.integers(low, high, ROWS))) == {"URN"}
+    assert left_out(cohort.assign(v1=random.integers(low, high, ROWS))) == {"v1"}
+
+
+def test_a_record_number_among_the_platelets_values_is_told_by_its_name(cohort, random):
+    numbers = {name: random.integers(150_000, 450_000, ROWS) for name in ("Hosp No", "Plt No")}
+    assert left_out(cohort.assign(**numbers)) == {"Hosp No"}
+
+
+def test_a_hearts_tests_are_no_follow_up(cohort, random):
+    cohort["EF-TTE"] = random.integers(6, 14, ROWS) * 5
+    cohort["Poor R Progression"] = random.random(ROWS) < 0.1
+    cohort["TTE 2"] = random.integers(1, 900, ROWS)
+    assert left_out(cohort) == {"TTE 2"}
+
+
+@pytest.mark.parametrize(
+    ("name", "times"), [("v1", 1), ("Ferritin", 0), ("plt", 0), ("v1 (ng/mL)", 0)]
+)
+def test_a_blood_test_is_not_proposed_as_the_follow_up(cohort, name, times):
+    inspection = inspect_table(load_table(cohort.rename(columns={"days": name})), Roles("death"))
+    assert len(inspection.likely_times) == times
 
 
 def test_large_measurements_stay(cohort, random):
@@ -58,6 +81,7 @@ def test_large_measurements_stay(cohort, random):
         "v2": random.normal(4_700_000, 400_000, ROWS).round(),
         "v3": random.lognormal(15, 1, ROWS).round(),
         "v4": random.integers(150_000, 450_000, ROWS),
+        "days of life": random.integers(10_000, 30_000, ROWS),
     }
     assert left_out(cohort.assign(**measured)) == set()
 
@@ -147,3 +171,12 @@ def test_a_sparse_remark_is_no_identifier(cohort, random):
     cohort.loc[:149, "other"] = [f"kind{kind}" for kind in kinds]
     cohort.loc[:149, "dose"] = kinds * 2.5
     assert load_dataset(cohort, TIMED).observed.groups is None
+
+
+def test_a_weak_measurement_among_stronger_ones_is_no_follow_up(cohort, random):
+    frame = cohort.drop(columns="days")
+    frame["v0"] = random.uniform(0, np.where(frame["death"], 45, 62))
+    assert inspect_table(load_table(frame), Roles("death")).likely_times == (("v0",),)
+    for number in range(1, 8):
+        frame[f"v{number}"] = random.normal(frame["death"], 1)
+    assert not inspect_table(load_table(frame), Roles("death")).likely_times

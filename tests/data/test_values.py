@@ -130,3 +130,8 @@ def test_dates_saved_as_numbers_are_noticed(patients):
     data = load_dataset(patients.assign(surgery_date=days, seen=days[::-1]))
     assert data.column("surgery_date").role == "excluded"
     assert codes(data, "seen") == {"suspected-date"}
+
+
+def test_one_code_among_noughts_and_ones_is_missing(patients):
+    data = load_dataset(patients.assign(effusion=[77, *[0, 0, 1] * 133]))
+    assert data.column("effusion").missing_codes == (77,)

@@ -261,3 +261,11 @@ def test_like_findings_are_abridged():
     table = read_table(pd.DataFrame({"a": [5.0], **{f"e{i}": [NAN] for i in range(200)}}))
     assert len(table.findings) == 51
     assert "149 other columns" in table.findings[-1].message
+
+
+def test_initials_are_gaps_among_numbers_and_categories_among_words():
+    table = read(["NC"] * 6 + ["NP", "1.5", "2", "3"])
+    np.testing.assert_array_equal(table.frame["x"], [NAN] * 7 + [1.5, 2, 3])
+    assert codes(table) == {"rewritten-cells"}
+    assert read(["CR", "PR", "NC", "NC", "PD"]).frame["x"].notna().all()
+    assert read(["1", "1", "NC", "NC"]).frame["x"].notna().all()

@@ -134,8 +134,9 @@ def test_a_short_row_keeps_its_place():
     assert "data row 3" in table.findings[0].message
 
 
-def test_a_row_whose_cells_slid_is_left_out():
-    table = read(HEADER + BODY.replace("55,left,3", "55,5,left,3"))
+@pytest.mark.parametrize("row", ["55,5,left,3", "55,3", "left,3"])
+def test_a_row_whose_cells_slid_is_left_out(row):
+    table = read(HEADER + BODY.replace("55,left,3", row))
     assert table.frame.equals(CLEAN.drop(2).reset_index(drop=True))
     assert [(f.code, f.severity) for f in table.findings] == [("long-rows", "warning")]
 
@@ -193,3 +194,19 @@ def test_a_row_of_codes_that_fills_a_gap_in_the_header_is_no_header():
         f"p{row},{row % 2},{row % 3 % 2},{row % 3},{row % 4},{40 + row}" for row in range(0, 60, 5)
     ]
     assert list(read_table("\n".join([*head, *rows]).encode()).frame)[:3] == ["id", "er", "pr"]
+
+
+def test_a_number_out_of_its_columns_range_shows_that_a_cell_was_left_out():
+    rows = [f"{i % 2},{40 + i},{1 + i % 3},{100 + 9 * i}" for i in range(30)]
+    table = read("\n".join(["dead,age,grade,platelets", *rows, "1,55,250", "1,56,2", "0,57,side"]))
+    assert table.frame["age"].tolist()[30:] == [56, 57]
+    assert sum(count for _, count in table.skipped) == 1
+
+
+def test_tallies_at_the_foot_need_no_label():
+    rows = [f"{40 + i},{'LR'[i % 2]},{'yes' if i % 3 else 'no'},{'abc'[i % 3]}" for i in range(30)]
+    text = "\n".join(["age,side,smoker,ward", *rows])
+    table = read(text + "\n1,0,2,0\n3%,0%,7%,0%")
+    assert table.frame.equals(read(text).frame)
+    assert [f.code for f in table.findings] == ["footer-row"] * 2
+    assert len(read(text + "\n71,L,1,a").frame) == 31

@@ -117,11 +117,14 @@ def interpolated_rows(
             if not fractions[name][real].any() and frame[name][fractions[name]].nunique() >= 10
         ]
         rows = fractions[telling].any(axis=1).to_numpy()
-        if len(telling) >= 2 and rows.sum() < made.sum():
+        # One class may come from a laboratory that gives a decimal or two more.
+        balanced = abs(made.sum() - real.sum()) <= 0.05 * real.sum()
+        unrounded = sum(_finer(frame[name][fractions[name]], 2).mean() > 0.5 for name in telling)
+        if (len(telling) if balanced else unrounded) >= 2 and rows.sum() <= made.sum() - 5:
             return rows
         # SMOTE may round whole-number columns again. Extra decimals alone could be another
         # laboratory's, so they count only where they bring the classes to the same size.
-        if abs(made.sum() - real.sum()) <= 0.05 * real.sum():
+        if balanced:
             rows = _with_extra_decimals(frame, some, real)
             if 0.1 * made.sum() <= rows.sum() <= made.sum() - 10:
                 return rows
@@ -130,18 +133,18 @@ def interpolated_rows(
 
 def _with_extra_decimals(frame: pd.DataFrame, some: pd.DataFrame, real: Bools) -> Bools:
     """Rows with far more decimals than any `real` row has. `some` is a sample of those."""
-
-    def finer(values: pd.Series, decimals: int) -> Bools:
-        return ~np.isclose(values, values.round(decimals), rtol=1e-13, atol=0, equal_nan=True)
-
     rows = np.zeros(len(frame), dtype=bool)
     for name in some.columns[some.count() >= 30][:_COLUMNS_COMPARED]:
-        usual = next((count for count in range(8) if not finer(some[name], count).any()), None)
+        usual = next((count for count in range(8) if not _finer(some[name], count).any()), None)
         if usual is not None:
-            extra = finer(frame[name], usual + 2)
+            extra = _finer(frame[name], usual + 2)
             if not extra[real].any() and frame[name][extra].nunique() >= 10:
                 rows |= extra
     return rows
+
+
+def _finer(values: pd.Series, decimals: int) -> Bools:
+    return ~np.isclose(values, values.round(decimals), rtol=1e-13, atol=0, equal_nan=True)
 
 
 def copy_codes(patterns: Patterns) -> Ints:

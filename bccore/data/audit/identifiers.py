@@ -113,7 +113,7 @@ def _looks_like_one(profile: Profile, frame: pd.DataFrame, different: Callable[[
         return False
     if profile.column.kind in ("text", "category"):
         return frame[profile.name].head(1000).astype("str").str.count(" ").mean() < 0.5
-    if not profile.whole or profile.low < 0 or names.says_never_negative(profile.text):
+    if not profile.whole or profile.low < 0 or _is_amount(profile):
         return False
     if profile.name == frame.columns[0] and profile.median >= 10_000:
         return True
@@ -142,20 +142,25 @@ def _is_issued(values: pd.Series, profile: Profile) -> bool:
     """Record numbers lie evenly or in blocks. Measurements are rounded, or thin out at each end."""
     from scipy.special import ndtri
 
-    if profile.column.unit or names.says_measured(profile.text):
+    if profile.column.unit or names.says_measured(profile.text) or _is_amount(profile):
         return False
     numbers = np.unique(values.dropna())
     if (numbers % 10 == 0).mean() > 0.4:
         return False
+    if names.says_number(profile.text):
+        return True
     ranks = (np.arange(len(numbers)) + 0.5) / len(numbers)
     even = np.corrcoef(numbers, ranks)[0, 1]
     scales = (numbers, np.cbrt(numbers), np.log1p(numbers))
     bell = max(np.corrcoef(scale, ndtri(ranks))[0, 1] for scale in scales)
     if profile.median >= 1e6:
         return bool(bell < max(even, 0.96))
-    # Shorter numbers could be platelets, unless they fill all that their digits allow.
     top = 10 ** len(f"{profile.high:.0f}")
-    return bool(even > max(bell, 0.99) and profile.p5 < 0.2 * top and profile.p95 > 0.85 * top)
+    fills_its_digits = profile.p5 < 0.2 * top and profile.p95 > 0.85 * top
+    platelets = 1e5 < profile.median < 4e5 and profile.p95 > 1.5 * profile.p5
+    days = profile.p5 > 25_000 and profile.p95 < 47_000  # dates, as a spreadsheet counts them
+    plain = len(numbers) >= 100 and not platelets and not days
+    return bool(even > max(bell, 0.99) and (fills_its_digits or plain))
 
 
 def unnamed_patient(frame: pd.DataFrame, profiles: Sequence[Profile]) -> list[Profile]:
@@ -191,5 +196,9 @@ def _is_code(profile: Profile, first: bool) -> bool:
     return (
         profile.whole
         and (first or consecutive or profile.median >= 10_000)
-        and not names.says_never_negative(profile.text)
+        and not _is_amount(profile)
     )
+
+
+def _is_amount(profile: Profile) -> bool:
+    return names.says_never_negative(profile.text) or bool(names.time_unit_of(profile.text))

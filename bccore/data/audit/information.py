@@ -29,7 +29,7 @@ def unusable(profiles: Sequence[Profile], rows: int) -> Iterator[Verdict]:
             claim = "is REDCap's own bookkeeping, which does not describe the patient."
             yield Verdict("bookkeeping", "note", name, claim, "excluded")
         elif kind == "date" or (_is_in_range_of_dates(profile) and names.says_date(profile.text)):
-            claim = "is a date. To use it, turn it into an age or a duration in the file."
+            claim = "is a date. To use it, make a column of the time between two dates."
             yield Verdict("date", "note", name, claim, "excluded")
         elif kind == "text" or (kind == "category" and profile.distinct > max(20, filled / 2)):
             claim = (

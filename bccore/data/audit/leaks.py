@@ -20,6 +20,7 @@ from bccore.files import names
 _BEYOND_CHANCE = math.log(1e-3)  # for all the columns of a table together
 _MOST_QUESTIONS = 3
 _MOST_PAIRED = 60
+_LEADING = 6
 _TIME_TO = re.compile(r"\b(?:time|days|months) (?:to|until) (?!birth|(?:\w+ )*diagnos)")
 _FOLLOW_UP = "is a follow-up time, which is not known on the day of a prediction."
 
@@ -38,9 +39,12 @@ def leaks_by_name(
             bare = (
                 over_time and names.is_bare_duration(text) and profile.low >= 0 > profile.high - 1e5
             )
-            if timed and (
-                names.says_follow_up_time(text) or (bare and profile.p5 < profile.p95 / 2)
-            ):
+            # Initials need the values' support: "TTE" is also an echocardiogram.
+            spelt_out = names.says_duration(text) or names.says_outcome(text)
+            named = names.says_follow_up_time(text) and (
+                spelt_out or " " not in text or profile.p5 <= profile.median / 2
+            )
+            if timed and (named or (bare and profile.p5 < profile.p95 / 2)):
                 yield Verdict("follow-up-time", "warning", profile.name, _FOLLOW_UP, "excluded")
                 break
             another = over_time and text == "status"
@@ -136,7 +140,9 @@ def _spanning(numbers: pd.DataFrame, time: Floats) -> Iterator[tuple[str, str]]:
 def suspects(profiles: Sequence[Profile], observed: Observed) -> Iterator[Verdict]:
     """Questions about the predictors that remain: strength alone cannot tell a leak."""
     ranked = sorted(filter(_is_judgeable, profiles), key=lambda profile: -profile.strength)
-    times = [profile for profile in ranked if _shaped_like_follow_up(profile)]
+    # In a wide table some weak measurement always has that shape, and a real time is strong.
+    strong = [p for rank, p in enumerate(ranked) if rank < _LEADING or p.strength >= 0.7]
+    times = [profile for profile in strong if _shaped_like_follow_up(profile)]
     times = times[:_MOST_QUESTIONS] if observed.time is None else []
     for profile in times:
         side = "lower" if profile.auc < 0.5 else "higher"
@@ -292,7 +298,9 @@ def _shaped_like_follow_up(profile: Profile) -> bool:
     """From near 0 over a wide, fairly even range, as follow-up is and lab values are not."""
     if not profile.is_measurement or profile.low < 0 or profile.high < 3 or profile.strength < 0.6:
         return False
-    if names.says_never_negative(profile.text) or re.search("%|pct|percent", profile.name.lower()):
+    said = f"{profile.name} {profile.column.label} {profile.column.unit}"
+    share = re.search("%|pct|percent", said.lower()) or (profile.low, profile.p95) == (0, 100)
+    if share or names.says_measured(names.words(said)):
         return False
     # Events end follow-up early. The reverse needs survival to be the event, so it must fit better.
     first, early, last = (0.15, 0.55, 8.0) if profile.auc < 0.5 else (0.03, 0.3, 3.5)

@@ -17,7 +17,7 @@ from bccore.files.words import RANGE, counted
 from bccore.phrases import joined, listing
 
 _HIGH_CODES = frozenset(
-    [88, 98, 99, 99.9, 777, 888, 997, 998, 999, 999.9, 8888, 9998, 9999, 99999, 999999]
+    [77, 88, 98, 99, 99.9, 777, 888, 997, 998, 999, 999.9, 8888, 9998, 9999, 99999, 999999]
 )
 _LOW_CODES = frozenset([-1, -7, -8, -9, -88, -98, -99, -888, -999, -9999, -99999])
 _NEVER_CODES = frozenset(10.0**power for power in range(4, 10))
@@ -127,7 +127,7 @@ def _missing_codes(column: Column, values: pd.Series) -> Iterator[_Fault]:
         if code > high and code - high > (high - low) / 2:
             apart = code - high > 2 * (high - low)
             repeated = count > 1 and (heaped or apart or len(real) < 20)
-            found[code] = repeated or (apart and code > 100)
+            found[code] = repeated or (apart and (code > 100 or len(real) == 2))
         elif code > high and heaped:
             found[code] = code > 100
         elif code == -1 and names.says_relative(names.words(column.name)):
