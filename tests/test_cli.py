@@ -63,7 +63,7 @@ def test_compare_has_the_promised_keys_and_predictions(run, table, tmp_path):
     for name in [*STATISTICS, "harrell_c"]:
         assert metrics[name]["lower"] < metrics[name]["estimate"] < metrics[name]["upper"], name
     predictions = pd.read_csv(tmp_path / "risks.csv")
-    assert list(predictions) == ["fold", "logistic", "cox"]
+    assert list(predictions)[:4] == ["fold", "logistic", "cox", "row"]
     assert predictions.fold.tolist() == patients().site.tolist()
 
 

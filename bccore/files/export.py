@@ -96,7 +96,7 @@ def to_excel(frame: pd.DataFrame) -> bytes:
         moment = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
         sheet.freeze_panes(1, 0)
         for position, (name, values) in enumerate(frame.items()):
-            sheet.write_string(0, position, _plain(name), bold)
+            sheet.write_string(0, position, literal_text(name), bold)
             shown = max(len(str(value)) for value in (name, *values.head(50)))
             sheet.set_column(position, position, min(max(shown + 2, 10), 40))
             rows = np.flatnonzero(values.notna()) + 1
@@ -109,7 +109,7 @@ def to_excel(frame: pd.DataFrame) -> bytes:
                     timed = pd.Timestamp(value) != pd.Timestamp(value).normalize()
                     sheet.write_datetime(row, position, value, moment if timed else day)
                 else:
-                    sheet.write_string(row, position, _plain(value))
+                    sheet.write_string(row, position, literal_text(value))
     return buffer.getvalue()
 
 
@@ -125,7 +125,7 @@ def _fits(number: float | np.number) -> bool:
     return abs(float(number)) < (10**15 if isinstance(number, int | np.integer) else np.inf)
 
 
-def _plain(value: object) -> str:
+def literal_text(value: object) -> str:
     """xlsxwriter copies text between <r> and </r> into the file as markup."""
     text = str(value)
     return text + " " if text.startswith("<r>") and text.endswith("</r>") else text

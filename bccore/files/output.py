@@ -1,10 +1,14 @@
 """Where bccore may write, and writing so that a failure loses nothing."""
 
+import codecs
+import io
 import os
 import re
 import secrets
 import stat
 import sys
+import zipfile
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -13,11 +17,16 @@ from typing import BinaryIO
 from bccore.errors import BccoreError
 
 _START_BYTES = 4096
+_LONGEST_HEADER = 2**16
 _LARGEST_RECIPE = 2**24
 # Those that can head a column of risks. A name stays here after it leaves the catalogue.
 _MODELS = (
     rb"logistic|cox|naive-bayes|knn|svm|random-forest|adaboost|xgboost|catboost|mlp|catboost-mlp"
     rb"|average|voting|stacking"
+)
+_PREDICTIONS = (
+    rb"fold(,(%b))+(,row(,id)?(,time,status)?,outcome,weight"
+    rb"(,(fold|%b)(_threshold|_flag)?(_\d+)?)+)?\n" % (_MODELS, _MODELS)
 )
 
 
@@ -37,12 +46,33 @@ def _is_recipe(file: BinaryIO) -> bool:
 
 def _is_predictions(file: BinaryIO) -> bool:
     """A CSV has no room for a mark, so every line must be as bccore writes it."""
-    header = file.readline(_START_BYTES)
-    if not re.fullmatch(rb"fold(,(%b))+\n" % _MODELS, header):
+    header = file.readline(_LONGEST_HEADER).removeprefix(codecs.BOM_UTF8)
+    if not re.fullmatch(_PREDICTIONS, header):
         return False
-    fold, risk = rb'("([^"]|"")*"|[^",]+)', rb"(0(\.\d+)?|1|\d(\.\d+)?e-\d+)?"
-    line = re.compile(rb"%b(,%b){%d}\n" % (fold, risk, header.count(b",")))
-    return all(map(line.fullmatch, file))
+    text, risk = rb'("([^"]|"")*"|[^",]*)', rb"(0(\.\d+)?|1|\d(\.\d+)?e-\d+)?"
+    cells = (risk if re.fullmatch(_MODELS, name) else text for name in header.rstrip().split(b","))
+    return all(map(re.compile(b",".join(cells) + b"\n").fullmatch, file))
+
+
+def sealed(archive: bytes) -> bytes:
+    """A zip, Word or Excel file, marked so that it is replaced only while nobody has edited it."""
+    buffer = io.BytesIO(archive)
+    with zipfile.ZipFile(buffer, "a") as opened:
+        opened.comment = _seal(opened)
+    return buffer.getvalue()
+
+
+def _seal(archive: zipfile.ZipFile) -> bytes:
+    return b"bccore %08x" % zlib.crc32(repr([each.CRC for each in archive.infolist()]).encode())
+
+
+def _is_sealed(file: BinaryIO) -> bool:
+    with (
+        suppress(zipfile.BadZipFile, ValueError, NotImplementedError),
+        zipfile.ZipFile(file) as zip_,
+    ):
+        return zip_.comment == _seal(zip_)
+    return False
 
 
 # How each kind of output is told from a file of the user's. A new kind needs an entry.
@@ -50,6 +80,7 @@ _KINDS: dict[str, Callable[[BinaryIO], bool]] = {
     "model": _starts(rb"PK\x03\x04.{26}bccore-model\.json"),
     "recipe": _is_recipe,
     "predictions": _is_predictions,
+    "Word file, spreadsheet or figures": _is_sealed,
     "report": _starts(
         rb'<!doctype html>\r?\n.*(<meta name="generator" content="bccore|'
         rb'@bottom-left \{ content: "Made with bccore)'

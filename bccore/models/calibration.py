@@ -29,6 +29,12 @@ class Calibration:
     event_rate: float  # a member votes for the event from this risk upwards
     last_line: Floats  # a slope for each joined column, then an intercept
 
+    @property
+    def line(self) -> tuple[float, float]:
+        """For a single model: the slope and the intercept that take its score to log-odds."""
+        (slope, intercept), (last_slope, last_intercept) = self.member_lines[0], self.last_line
+        return float(slope * last_slope), float(intercept * last_slope + last_intercept)
+
     def risk(self, scores: Floats) -> Floats:
         joined = _join(self.rule, scores, self.member_lines, self.event_rate)
         odds = joined @ self.last_line[:-1] + self.last_line[-1]

@@ -1,10 +1,11 @@
-"""Sections of text, tables and figures, and the one HTML file that holds them."""
+"""Sections of text, tables and figures, and the HTML file that holds them."""
 
 import base64
 import hashlib
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count
 
 import pandas as pd
@@ -13,11 +14,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from bccore.plots import theme
+from bccore.plots.paper import COLUMNS, on_paper
 
 TEMPLATES = Environment(
     loader=PackageLoader("bccore.reports"), autoescape=True, undefined=StrictUndefined
 )
-FIGURE_WIDTH = 680  # pixels between the margins of an A4 page
+FIGURE_WIDTH = COLUMNS["double"].pixels  # pixels between the margins of an A4 page
 _ROWS_ON_A_PAGE = 46
 _WRAPPED_LINE = 0.7  # of a row's height
 _NEVER_WRAPPED = 14  # letters
@@ -29,6 +31,11 @@ _BRACKETED_FIGURES = re.compile(r"([(\[](?:n = )?[-\d][-\d.,% to]{0,24}[)\]])$")
 class Text:
     text: str
     style: str = ""  # "lead", "alert", "note" or "heading"
+
+
+@dataclass(frozen=True)
+class Lines:
+    lines: Sequence[str]  # of an equation
 
 
 @dataclass(frozen=True)
@@ -54,13 +61,32 @@ class Figure:
     note: str = ""
 
 
-Block = Text | Points | Table | Figure
+Block = Text | Lines | Points | Table | Figure
 
 
 @dataclass(frozen=True)
 class Section:
     title: str
     blocks: Sequence[Block]
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    title: str
+    subtitle: str
+    sections: Sequence[Section]
+
+    @property
+    def figures(self) -> list[Figure]:
+        return [b for section in self.sections for b in section.blocks if isinstance(b, Figure)]
+
+    @cached_property
+    def html(self) -> str:
+        return render(self.title, self.subtitle, self.sections)
+
+
+def cells_of(frame: pd.DataFrame) -> list[list[str]]:
+    return frame.astype(object).fillna("").astype(str).to_numpy().tolist()
 
 
 def render(title: str, subtitle: str, sections: Sequence[Section]) -> str:
@@ -80,13 +106,13 @@ def render(title: str, subtitle: str, sections: Sequence[Section]) -> str:
         pages=_pages,
         short=_NEVER_WRAPPED,
         bracketed=_BRACKETED_FIGURES.split,
-        for_paper=_for_paper,
+        on_paper=on_paper,
     )
 
 
 def _pages(frame: pd.DataFrame) -> Iterator[list[list[str]]]:
     """The rows in parts that each fit on a page, cut between variables where they can be."""
-    rows = frame.astype(object).fillna("").astype(str).to_numpy().tolist()
+    rows = cells_of(frame)
     longest = [max(map(len, cells)) for cells in zip(frame.columns, *rows, strict=True)]
     # Columns share the page's width in proportion to their longest cell.
     room = [max(_NEVER_WRAPPED, most * _LETTERS_IN_A_LINE // sum(longest)) for most in longest]
@@ -109,20 +135,3 @@ def _pages(frame: pd.DataFrame) -> Iterator[list[list[str]]]:
             page = []
         page += group
     yield page
-
-
-def _for_paper(figure: go.Figure) -> str:
-    grid = {"gridcolor": "#e8ecef"}
-    return (
-        go.Figure(figure)
-        .update_layout(
-            width=FIGURE_WIDTH,
-            font={"family": "Arial, Helvetica, sans-serif", "size": 11, "color": "#1c2730"},
-            hovermode=False,
-            dragmode=False,
-        )
-        .update_xaxes(grid)
-        .update_yaxes(grid)
-        .update_traces(customdata=None, hovertemplate=None)  # hovering tells more than the plot
-        .to_json()
-    )

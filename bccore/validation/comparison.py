@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -108,11 +109,42 @@ class Comparison:
         return replace(self, recipe=replace(self.recipe, threshold=rule), results=results)
 
     def predictions(self) -> pd.DataFrame:
-        """A line for each row, from the first repeat. Rows that were only trained on are blank."""
-        fold = np.full(len(self.data), "train", dtype=object)
-        for each in self.design.folds:
-            if each.repeat == 0:
-                fold[each.outer.scored] = each.name
-        risks = {name: result.held_out[0] for name, result in self.results.items()}
-        lines = pd.DataFrame({"fold": fold}).join(pd.DataFrame(risks, index=self.design.scored))
+        """A line for each row: its fold and risks, then all that the counts are made from.
+
+        A count is the sum of `weight` over the rows with that `outcome` and flag, averaged over
+        the repeats. Later repeats' columns end in _2 and so on. A row that was only trained on has
+        no risk, and one that is not judged has no weight.
+        """
+        design, repeats = self.design, range(self.design.folds[-1].repeat + 1)
+        folds = np.full((len(repeats), len(self.data)), "train", dtype=object)
+        for each in design.folds:
+            folds[each.repeat, each.outer.scored] = each.name
+        thresholds = {name: r.thresholds(rows=design.scored) for name, r in self.results.items()}
+        columns: dict[str, Any] = {}
+        for repeat in repeats:
+            end = f"_{repeat + 1}" if repeat else ""
+            risks = {
+                n: pd.Series(r.held_out[repeat], design.scored) for n, r in self.results.items()
+            }
+            columns[f"fold{end}"] = folds[repeat]
+            columns |= {f"{name}{end}": risk for name, risk in risks.items()}
+            columns |= {} if repeat else self._what_happened()
+            for name, risk in risks.items():
+                threshold = pd.Series(thresholds[name][repeat], design.scored)
+                columns[f"{name}_threshold{end}"] = threshold
+                columns[f"{name}_flag{end}"] = (risk >= threshold).astype("Int8")
+        lines = pd.DataFrame(columns, index=pd.RangeIndex(len(self.data)))
         return lines if self.data.source_rows is None else lines.set_axis(self.data.source_rows)
+
+    def _what_happened(self) -> dict[str, Any]:
+        data, observed = self.data, self.data.observed
+        rows = pd.RangeIndex(len(data)) if data.source_rows is None else data.source_rows
+        columns: dict[str, Any] = {"row": rows.to_flat_index().to_numpy()}
+        if identifier := next((c.name for c in data.columns if c.role == "id"), None):
+            columns["id"] = data.frame[identifier]
+        if observed.time is not None:
+            columns |= {"time": observed.time, "status": observed.event + 2 * observed.competes}
+        return columns | {
+            "outcome": pd.Series(observed.labels, dtype="Int8").where(observed.known),
+            "weight": pd.Series(self.observed.weights, self.design.rows),
+        }

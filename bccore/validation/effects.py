@@ -14,11 +14,15 @@ from bccore.evaluation.regression import cox_likelihood, maximise
 from bccore.evaluation.statistic import Statistic
 from bccore.models.hazards import COLUMN_PENALTY, period_rows
 from bccore.models.learners.base import Training
+from bccore.models.pipeline import Pipeline
+from bccore.models.recipe import Recipe
 from bccore.models.terms import WIDE, Terms, choose_terms, with_splines
 from bccore.models.training import EncodedData, Trainer
 from bccore.models.uncertainty import fit_posterior
 from bccore.preparation.columns import Preparation
 from bccore.validation.comparison import Comparison
+from bccore.validation.crossfit import Fitter
+from bccore.validation.final import fit_pipeline
 
 RATIO_NAMES = {"logistic": "Odds ratio", "cox": "Hazard ratio"}
 
@@ -47,8 +51,32 @@ class _Fitted:
         )
 
 
-def effects(comparison: Comparison, name: str) -> list[Effect]:
+@dataclass(frozen=True, eq=False)
+class _Used:
+    """The logistic regression that gives patients their risks: tuned, resampled and calibrated."""
+
+    pipeline: Pipeline
+    columns: list[int]  # those that it kept
+
+    @classmethod
+    def of(cls, encoded: EncodedData, recipe: Recipe, fitter: Fitter | None) -> "_Used":
+        kept, pipeline, _ = fit_pipeline(encoded, recipe, "logistic", fitter or Fitter())
+        return cls(pipeline, list(map(encoded.schema.names.index, kept.schema.names)))
+
+    def ratio(self, pair: Floats, plain: Statistic) -> Statistic:
+        """Between two encoded rows, with the interval of the `plain` fit carried over."""
+        z = self.pipeline.preparation.apply_by_column(pair[:, self.columns])
+        slope = self.pipeline.calibration.line[0]
+        limits = np.array([plain.estimate, plain.lower, plain.upper], dtype=float)
+        change = np.diff(self.pipeline.scorers[0].score(z))
+        return Statistic(*np.exp(slope * (change + np.log(limits / limits[0]))).tolist())
+
+
+def effects(comparison: Comparison, name: str, fitter: Fitter | None = None) -> list[Effect]:
     """Each column's ratio with the others held fixed, from the model fitted on all real rows.
+
+    An odds ratio is that between two of the calibrated model's risks. A hazard ratio comes before
+    the calibration, which acts on the risk at the horizon.
 
     The fit has the recipe's transform, splines and penalty. A curved effect is given from the
     lower quartile to the upper. A hazard ratio that changes with time is given for each period.
@@ -76,6 +104,7 @@ def effects(comparison: Comparison, name: str) -> list[Effect]:
     curved |= {preparation.sources[spline.column] for spline in whole.terms.splines}
     curved |= {*preparation.numbers[np.isfinite(preparation.low)]}
     found, outcome = [], comparison.data.outcome
+    used = _Used.of(encoded, comparison.recipe, fitter) if name == "logistic" else None
     for at, contrast, values in _contrasts(encoded, preparation, curved):
         pair = np.full((2, encoded.x.shape[1]), np.nan)
         pair[:, at] = values
@@ -86,7 +115,8 @@ def effects(comparison: Comparison, name: str) -> list[Effect]:
                 for span, each in by_period.items()
             ]
         else:
-            found.append(Effect(title, contrast, whole.ratio(z)))
+            ratio = used.ratio(pair, whole.ratio(z)) if used else whole.ratio(z)
+            found.append(Effect(title, contrast, ratio))
     return found
 
 

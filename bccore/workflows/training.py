@@ -39,7 +39,7 @@ def compare(data: Source, **options: Unpack[CompareOptions]) -> Comparison:
     Examples
     --------
     >>> comparison = bccore.compare("gbsg", models=["logistic", "cox"], transform="box-cox")
-    >>> list(comparison.predictions())
+    >>> list(comparison.predictions())[:3]
     ['fold', 'logistic', 'cox']
     """
     check_outputs(data, options, predictions=options.get("predictions"))

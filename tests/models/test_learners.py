@@ -20,6 +20,7 @@ from bccore.models.recipe import Recipe
 from bccore.validation.crossfit import Fitter, compare
 from bccore.validation.diagnostics import epoch_table, forest_view, learning_curve, tuning_table
 from bccore.validation.effects import effects
+from bccore.validation.final import train_model
 from bccore.validation.sweep import sweep, sweep_recipes
 from tests.tables import dataset, patients, quick
 
@@ -110,7 +111,9 @@ def test_odds_ratios_are_in_the_users_units():
     recipe = Recipe(
         models=("logistic",), transform="none", settings=(("logistic", "penalty", 1e-4),)
     )
-    found = effects(compare(dataset(frame), recipe), "logistic")
+    comparison = compare(dataset(frame), recipe)
+    found = effects(comparison, "logistic")
+    slope = train_model(comparison, "logistic").pipeline.calibration.line[0]
     usual = "I"
     design = pd.get_dummies(frame.stage).drop(columns=usual).assign(age=frame.age / 10, one=1)
     x = design.to_numpy(float)
@@ -120,7 +123,7 @@ def test_odds_ratios_are_in_the_users_units():
     for name, beta, error in list(zip(design, fit.coef_[0], errors, strict=True))[:-1]:
         contrast = "per 10" if name == "age" else f"{name} against {usual}"
         ratio = next(effect.ratio for effect in found if effect.contrast == contrast)
-        expected = np.exp([beta, beta + 1.96 * error])
+        expected = np.exp(slope * np.array([beta, beta + 1.96 * error]))
         assert [ratio.estimate, ratio.upper] == pytest.approx(expected, rel=1e-3)
 
 
