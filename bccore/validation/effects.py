@@ -64,12 +64,11 @@ class _Used:
         return cls(pipeline, list(map(encoded.schema.names.index, kept.schema.names)))
 
     def ratio(self, pair: Floats, plain: Statistic) -> Statistic:
-        """Between two encoded rows, with the interval of the `plain` fit carried over."""
+        """Between two encoded rows. The true ratio's interval stays that of the plain fit."""
         z = self.pipeline.preparation.apply_by_column(pair[:, self.columns])
-        slope = self.pipeline.calibration.line[0]
-        limits = np.array([plain.estimate, plain.lower, plain.upper], dtype=float)
-        change = np.diff(self.pipeline.scorers[0].score(z))
-        return Statistic(*np.exp(slope * (change + np.log(limits / limits[0]))).tolist())
+        change = np.diff(self.pipeline.scorers[0].score(z))[0]
+        ratio = float(np.exp(self.pipeline.calibration.line[0] * change))
+        return Statistic(ratio, min(plain.lower or 0, ratio), max(plain.upper or np.inf, ratio))
 
 
 def effects(comparison: Comparison, name: str, fitter: Fitter | None = None) -> list[Effect]:

@@ -123,7 +123,7 @@ def test_odds_ratios_are_in_the_users_units():
     for name, beta, error in list(zip(design, fit.coef_[0], errors, strict=True))[:-1]:
         contrast = "per 10" if name == "age" else f"{name} against {usual}"
         ratio = next(effect.ratio for effect in found if effect.contrast == contrast)
-        expected = np.exp(slope * np.array([beta, beta + 1.96 * error]))
+        expected = np.exp([slope * beta, beta + 1.96 * error])
         assert [ratio.estimate, ratio.upper] == pytest.approx(expected, rel=1e-3)
 
 
