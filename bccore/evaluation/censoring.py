@@ -20,7 +20,10 @@ LEAST_CHANCE = 0.1  # of being followed to the horizon; below it, only events wo
 FALSE_ALARMS = 0.001  # the chance that any predictor is taken up when none matters
 CUT_EVIDENCE = 12.0  # the likelihood-ratio chi-square for a cut, which is the best of many
 LEAST_ROWS = 30  # in a stratum
-MOST_TERMS = 8
+MOST_COLUMNS = 8
+MANY_CATEGORIES = 8  # a column with as many, such as the hospital, is taken up whole
+LEAST_ROWS_OF_MANY = 10  # in each of those
+LEAST_VARIANCE = 2.0  # of a category's losses, so that a handful raise no false alarm
 MOST_HALVINGS = 6
 LEARNED_ROWS = 50_000
 NOT_FOLLOWED = "hardly anyone like them was followed to the horizon"
@@ -104,14 +107,17 @@ def _fit(x: Floats, categorical: Bools, observed: Observed) -> FollowUp | None:
     terms, moments = _terms(x, categorical), Moments.of(time)
     z, needed = terms.apply(x), chdtri(1, FALSE_ALARMS / max(len(terms.columns), 1))
     chosen, coefficients = list[int](), np.empty(0)
-    while len(chosen) < min(MOST_TERMS, z.shape[1]):
+    least_spread = np.where(np.isnan(terms.codes), 1e-9, LEAST_VARIANCE / terms.scales**2)
+    while len(chosen) < z.shape[1] and len(set(terms.columns[chosen])) < MOST_COLUMNS:
         expected = _expected(moments, lost, np.exp((z[:, chosen] @ coefficients).clip(-50, 50)))
         spread = np.einsum("i,ij,ij->j", expected, z, z) - (expected @ z) ** 2 / expected.sum()
-        evidence = ((lost - expected) @ z) ** 2 / np.maximum(spread, 1e-9)
+        evidence = ((lost - expected) @ z) ** 2 / np.maximum(spread, least_spread)
         evidence[chosen] = 0
         if evidence.max() < needed:
             break
-        chosen.append(int(evidence.argmax()))
+        best = int(evidence.argmax())
+        whole = np.flatnonzero(terms.columns == terms.columns[best]).tolist()
+        chosen += whole if len(whole) >= MANY_CATEGORIES else [best]
         coefficients = fit_cox(z[:, chosen], time, lost, penalty=0.01).coefficients
     score = z[:, chosen] @ coefficients
     order = np.argsort(score, kind="stable")
@@ -134,7 +140,9 @@ def _terms(x: Floats, categorical: Bools) -> Standardised:
         codes, counts = np.unique(x[~np.isnan(x[:, column]), column], return_counts=True)
         shares = counts / len(x)
         block = [np.full(len(codes), column), codes, shares, np.sqrt(shares * (1 - shares))]
-        blocks.append(np.stack(block)[:, counts >= max(LEAST_ROWS, len(x) / 200)])
+        many = (counts >= LEAST_ROWS_OF_MANY).sum() >= MANY_CATEGORIES
+        least = max(LEAST_ROWS_OF_MANY if many else LEAST_ROWS, len(x) / 200)
+        blocks.append(np.stack(block)[:, counts >= least])
     table = np.hstack(blocks)
     columns, codes, centres, scales = table[:, table[3] > 0]
     return Standardised(columns.astype(np.intp), codes, centres, scales)

@@ -185,3 +185,15 @@ def test_with_the_date_of_entry_as_a_predictor_the_strata_find_where_follow_up_e
     some = judged(np.column_stack([entry, rng.normal(size=800)]), np.zeros(2, dtype=bool), observed)
     assert np.isin(np.flatnonzero(entry < 5.5), some.rows).all()
     assert entry[some.rows].max() < 6
+
+
+@pytest.mark.parametrize(("rows", "hospitals"), [(3000, 24), (3000, 100), (300, 12)])
+def test_no_patient_is_judged_whose_hospital_closed_follow_up_early(rows, hospitals):
+    rng = np.random.default_rng(0)
+    hospital, event = rng.integers(0, hospitals, rows), rng.exponential(12, rows)
+    early = hospital % 2 == 1
+    last = np.where(early, rng.uniform(1, 4.5, rows), rng.uniform(4, 14, rows))
+    observed = Observed(event < last, np.minimum(event, last), horizon=5.0)
+    x, categorical = np.column_stack([hospital, rng.normal(size=rows)]), np.array([True, False])
+    np.testing.assert_array_equal(judged(x, categorical, observed).rows, np.flatnonzero(~early))
+    assert judged(rng.permutation(x), categorical, observed).follow_up is None
