@@ -46,6 +46,21 @@ def test_kept_files_give_their_risks(path):
     np.testing.assert_allclose(scored.risk, expected["risk"], rtol=0, atol=1e-6)
 
 
+@pytest.mark.parametrize(
+    ("name", "limits"),
+    [
+        ("bands", [0.0378838, 0.2435314]),
+        ("cox", [0.2854995, 0.4232489]),
+        ("hard-voting", [0.0210892, 0.0604736]),
+        ("stacking", [0.2634013, 0.5993379]),
+    ],
+)
+def test_format_1_keeps_the_interval_that_its_release_gave(name, limits):
+    path = FOLDER / "format1" / f"{name}.bccore"
+    first = bccore.predict(opened(path), path.with_suffix(".csv"), interval=True).iloc[0]
+    assert [first["risk_lower"], first["risk_upper"]] == pytest.approx(limits, abs=1e-6)
+
+
 def test_kept_files_use_every_stored_type_and_field():
     """Such a file would not open if one were renamed, or added without a default."""
     assert {path.parent.name for path in KEPT} == {f"format{n + 1}" for n in range(FORMAT)}
