@@ -9,6 +9,8 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Bools = NDArray[np.bool_]
 
+LONE_LEVERAGE = 0.9
+
 
 def sample_rows(rows: int, most: int, seed: int = 0) -> Ints:
     """Sorted row positions: all of them, or a repeatable random `most` of them."""
@@ -22,6 +24,23 @@ def squared_distances(a: Floats, b: Floats) -> Floats:
     distances += (a**2).sum(axis=1, keepdims=True)
     distances += (b**2).sum(axis=1)
     return distances
+
+
+def stands_alone(x: Floats) -> Bools:
+    """The rows that could be read back from a covariance of these columns.
+
+    Some sum of the columns singles out each, as when one patient alone carries a mutation.
+    """
+    alone = np.zeros(len(x), dtype=bool)
+    while len(rest := np.flatnonzero(~alone)):
+        centred = x[rest] - x[rest].mean(axis=0)
+        values, vectors = np.linalg.eigh(centred.T @ centred)
+        kept = values > 1e-9 * values[-1]
+        leverage = 1 / len(rest) + (centred @ vectors[:, kept]) ** 2 @ (1 / values[kept])
+        if leverage.max() < LONE_LEVERAGE:
+            break
+        alone[rest] = leverage >= LONE_LEVERAGE
+    return alone
 
 
 def as_classes(chances: Floats) -> tuple[Ints, Bools, Floats]:

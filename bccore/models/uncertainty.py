@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit, stdtrit
 
-from bccore.arrays import Bools, Floats, in_blocks, sample_rows
+from bccore.arrays import Bools, Floats, in_blocks, sample_rows, stands_alone
 from bccore.data.observed import Observed
 from bccore.evaluation.influence import Sampling, Z
 from bccore.evaluation.regression import logistic_likelihood
@@ -14,6 +14,7 @@ from bccore.models.pipeline import Pipeline
 from bccore.models.terms import Spline, Terms, choose_terms, with_splines
 
 LEARNED_ROWS = 50_000
+MOST_ALONE = 0.1  # the share of rows that may be left out of a covariance, to hide them
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +54,11 @@ class Posterior:
     terms: Terms
     coefficients: Floats
     covariance: Floats
+
+    @property
+    def root(self) -> Floats:
+        values, vectors = np.linalg.eigh(self.covariance)
+        return vectors * np.sqrt(values.clip(0))
 
 
 def fit_posterior(
@@ -94,10 +100,12 @@ def fit_uncertainty(pipeline: Pipeline, rows: Training) -> Uncertainty:
     departure = np.average(
         (logit(own) - logit(theirs.clip(1e-6, 1 - 1e-6))) ** 2, weights=information
     )
-    values, vectors = np.linalg.eigh(posterior.covariance)
-    root = vectors * np.sqrt(values.clip(0))
-    if posterior.terms.loadings.size or 2 * z.shape[1] > len(z):
-        # So wide a covariance would show which rows it came from, so everyone gets the mean.
-        mean = np.average(((design @ root) ** 2).sum(axis=1), weights=information)
+    wide = posterior.terms.loadings.size or 2 * z.shape[1] > len(z)
+    if wide or (alone := stands_alone(design)).mean() > MOST_ALONE:
+        # Such a covariance would show which rows it came from, so everyone gets the mean.
+        mean = np.average(((design @ posterior.root) ** 2).sum(axis=1), weights=information)
         return Uncertainty((), None, (0.0, 0.0, float(departure + mean)), ())
-    return Uncertainty(posterior.terms.splines, root, (0.0, 0.0, float(departure)), ())
+    if alone.any():
+        z, labels, observed = z[~alone], labels[~alone], observed.take(~alone)
+        posterior = fit_posterior(z, rows.continuous, labels, observed, penalty=0, splines=True)
+    return Uncertainty(posterior.terms.splines, posterior.root, (0.0, 0.0, float(departure)), ())

@@ -10,7 +10,8 @@ from functools import cache, cached_property
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from bccore.arrays import Bools, Floats, Ints, sample_rows
+from bccore.arrays import Bools, Floats, Ints, sample_rows, stands_alone
+from bccore.preparation.schema import LEAST_ROWS_OF_A_CATEGORY
 
 MOST_VARIABLES = 120
 MOST_LEVELS = 12
@@ -101,7 +102,8 @@ class Imputation:
 def fit_imputation(x: Floats, categorical: Bools, columns: Ints) -> Imputation | None:
     """By the EM algorithm, with correlations shrunk a little. None if there is nothing to relate.
 
-    There are at most half as many variables as rows, so their covariance gives no row away.
+    Their covariance must give no row away, so there are at most half as many variables as rows,
+    and it is learned without any row that stands alone.
     Categories and columns with gaps come first; any that are left over get their median.
     """
     x, margins = x[sample_rows(len(x), LEARNED_ROWS)], []
@@ -128,17 +130,19 @@ def fit_imputation(x: Floats, categorical: Bools, columns: Ints) -> Imputation |
         covariance += shrinkage * (np.diag(variance) - covariance)
         precision = np.asarray(np.linalg.inv(covariance), float)
         model = replace(model, mean=variables.mean(axis=0), precision=precision)
-    return model
+    alone = stands_alone(variables)
+    return fit_imputation(x[~alone], categorical, columns) if alone.any() else model
 
 
 def _margin(values: Floats, column: int, categorical: bool) -> Margin | None:
     known = np.sort(values[~np.isnan(values)])
     distinct, counts = np.unique(known, return_counts=True)
-    if len(distinct) < 2:
+    if len(known) - counts.max(initial=0) < LEAST_ROWS_OF_A_CATEGORY:
         return None
     if categorical or len(distinct) == 2:
         commonest = np.sort(np.argsort(-counts, kind="stable")[:MOST_LEVELS])
-        return Margin(column, distinct[commonest], indicated=True)
+        common = distinct[commonest[counts[commonest] >= LEAST_ROWS_OF_A_CATEGORY]]
+        return Margin(column, common, indicated=True) if len(common) > 1 else None
     return Margin(column, known[(_SHARES * len(known)).astype(int)], indicated=False)
 
 
