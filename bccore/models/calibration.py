@@ -18,6 +18,7 @@ STACKING_PENALTY = 5.0
 # Platt doubts one label of each class, which makes a nearly perfect model far too cautious.
 DOUBTED_ROWS = 0.25
 SLOPE_SPREAD = 0.15  # how far from 1 a trusted model's slope is likely to be
+SLOPE_FREEDOM = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,8 +84,13 @@ def _platt(scores: Floats, observed: Observed, trusted: bool) -> Floats:
     design = np.column_stack([(scores - centre) / spread, np.ones(len(scores))])
 
     if trusted and np.isfinite(spread[0]):
-        penalty, offset = np.array([(SLOPE_SPREAD * spread[0]) ** -2, 0]), scores[:, 0]
-        change, level = fit_logistic(design, targets, weights, penalty, offset).coefficients
+        variance = 1.0
+        for _ in range(4):  # EM steps for a t prior, which gives way where the rows insist
+            penalty = np.array([1 / (variance * spread[0] ** 2), 0])
+            fit = fit_logistic(design, targets, weights, penalty, offset=scores[:, 0])
+            change, level = fit.coefficients
+            square = (change**2 + fit.covariance[0, 0]) / spread[0] ** 2
+            variance = (SLOPE_FREEDOM * SLOPE_SPREAD**2 + square) / (SLOPE_FREEDOM + 1)
         if (slope := 1 + change / spread[0]) >= LEAST_SLOPE:
             return np.array([slope, level - (slope - 1) * centre[0]])
 

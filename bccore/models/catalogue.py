@@ -180,7 +180,7 @@ CATALOGUE: dict[str, Entry] = {
     ),
     "average": Entry(
         "Regression + trees",
-        "Half the regression's risk, and half that of the random forest and XGBoost.",
+        "Half the regression's risk, and half that of the forest, XGBoost and CatBoost.",
         gives_risks=True,
     ),
     "voting": Entry(

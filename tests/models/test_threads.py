@@ -3,10 +3,13 @@
 import threading
 
 import catboost.core
+import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from bccore.compute.workers import Threads
+from bccore.models.learners.trees import fit_catboost
 from bccore.validation.crossfit import Fitter, compare
+from tests.models.test_learners import training
 from tests.tables import dataset, quick
 
 
@@ -42,3 +45,14 @@ def test_overlapping_runs_give_the_threads_back():
         assert blas_threads() == {1}
         second.close()
         assert blas_threads() == {2}
+
+
+@pytest.mark.parametrize("depth", [1, 4, 9])
+def test_catboosts_trees_as_arrays_give_catboosts_own_scores(depth):
+    rows, new = training(columns=12), training(columns=12, seed=1).z
+    rows.z[:, [0, 5]] = 0  # columns without a border
+    new[:100] = rows.z[:100]
+    fitted = fit_catboost(rows, 25, depth, 0.2)
+    expected = fitted.booster.predict(new, prediction_type="RawFormulaVal")
+    assert fitted.score(new) == pytest.approx(expected, abs=1e-12)
+    assert fitted.score(new[:0]).shape == (0,)

@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 from bccore.data.roles import Roles
 from bccore.errors import BccoreError
 from bccore.models.catalogue import CATALOGUE
+from bccore.models.learners import symmetric
 from bccore.models.recipe import Recipe
 from bccore.store import boosters, models
 from bccore.store.codec import checksum
@@ -211,7 +212,7 @@ def test_a_tree_that_points_outside_itself_is_refused(key):
 def test_a_symmetric_tree_that_points_outside_itself_is_refused(slot, value):
     content = boosters.write_catboost(model_named("catboost").pipeline.scorers[0].booster)
     core = bytearray(content[8:])
-    boosters._Table(core, boosters._follow(core, 0)).table(1).vector(slot, "<i4")[0] = value
+    symmetric._Table(core, symmetric._follow(core, 0)).table(1).vector(slot, "<i4")[0] = value
     with pytest.raises(ValueError, match="not trees"):
         boosters.read_catboost(content[:8] + core)
 

@@ -4,13 +4,15 @@ It runs outside Python's global lock, and gives all three one stored format.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from bccore.arrays import Floats
+from bccore.arrays import Floats, in_blocks
 from bccore.compute.libraries import catboost_alone, library
 from bccore.models.learners.base import Training, soft_logit
+from bccore.models.learners.symmetric import Splits, read_symmetric_trees
 
 BINS = 64
 BOOSTED_SHARE = 0.5  # of the rows, for each of AdaBoost's trees, as in R's ada package
@@ -35,12 +37,14 @@ class SymmetricTrees:
     booster: Any  # a catboost.CatBoost
 
     def score(self, z: Floats) -> Floats:
-        if not len(z):
-            return np.empty(0)
-        columns = np.asfortranarray(z, dtype=np.float32)
-        with catboost_alone() as catboost:
-            pool = catboost.Pool(columns, thread_count=1)
-            return self.booster.predict(pool, prediction_type="RawFormulaVal", thread_count=1)
+        splits, scale, bias = self._as_arrays
+        return scale * in_blocks(splits.total, z, len(splits.first_leaves)) + bias
+
+    @cached_property
+    def _as_arrays(self) -> tuple[Splits, float, float]:
+        with catboost_alone():
+            scale, bias = self.booster.get_scale_and_bias()
+            return read_symmetric_trees(bytes(self.booster._serialize_model())), scale, bias
 
 
 def fit_forest(rows: Training, trees: int, depth: int, leaf_rows: int) -> Trees:
