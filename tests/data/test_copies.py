@@ -166,3 +166,12 @@ def test_controls_from_a_laboratory_that_gives_decimals_are_real(patients):
         values = random.normal(50, 8, len(patients))
         patients[name] = np.where(exact, values.round(1), values.round())
     assert len(load_dataset(patients)) == 400
+
+
+def test_samples_that_are_numbered_within_a_patient_stay_together(visits):
+    who, frame = visits["who"], visits.drop(columns="who")
+    sample = "P" + who.astype(str) + "_V" + (who.groupby(who).cumcount() + 1).astype(str)
+    groups = load_dataset(frame.assign(sample=sample)).observed.groups
+    assert together(groups, who) and len(set(groups)) == 400
+    by_centre = [f"C{row // 60}-{row % 60 + 1}" for row in range(1200)]
+    assert load_dataset(frame.assign(sample=by_centre)).observed.groups is None

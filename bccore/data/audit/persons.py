@@ -13,6 +13,7 @@ from bccore.data.follow_up import as_numbers
 from bccore.files import names
 
 _WINDOW_DAYS = 5 * 365
+_NUMBERED_SAMPLE = r"^(?P<stem>.*\d)[-_./ ][A-Za-z]{0,6}(?P<number>\d\d?)$"
 
 
 def person_codes(frame: pd.DataFrame, profiles: Sequence[Profile]) -> tuple[list[str], Ints] | None:
@@ -55,6 +56,21 @@ def without_namesakes(
             yield [*key, *births], patient_codes(person.ngroup().where(frame[key[0]].notna()))
         elif not numbered or unnamed_patient(frame, [by_name[key[0]]]):
             yield key, codes
+
+
+def stem_codes(labels: pd.Series) -> Ints | None:
+    """The patients of samples that are numbered within each, as in "P017_1" and "P017_2"."""
+    if labels.dtype.kind == "f":
+        return None
+    parts = labels.dropna().astype("str").str.extract(_NUMBERED_SAMPLE)
+    if parts.empty or parts["stem"].isna().any():
+        return None
+    numbers = parts["number"].astype(int)
+    firsts = numbers.groupby(parts["stem"]).min()
+    from_one = len(firsts) >= 10 and (firsts <= 1).mean() >= 0.8
+    if not from_one or numbers.max() > MOST_ROWS_A_PATIENT:
+        return None
+    return patient_codes(parts["stem"].reindex(labels.index))
 
 
 def _births(profiles: Sequence[Profile]) -> list[str]:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from bccore.arrays import Bools, Ints
 from bccore.data.audit import copies, identifiers
-from bccore.data.audit.persons import person_codes, without_namesakes
+from bccore.data.audit.persons import person_codes, stem_codes, without_namesakes
 from bccore.data.audit.profile import Profile
 from bccore.data.audit.verdict import Handled
 from bccore.data.columns import Column
@@ -74,6 +74,13 @@ def row_groups(
         if (count := len(pd.unique(codes))) < len(frame):
             seen = f"By {listing(key)}, the {len(frame):,} rows belong to {count:,} patients."
             found["repeated-patients", key[0]] = codes, seen, "A patient's rows stay in one fold."
+    for name in () if found or roles.patient_id else patients:
+        if (stems := stem_codes(frame[name])) is not None and stems.max() + 1 < len(frame):
+            seen = (
+                f"By '{name}' without its last number, the {len(frame):,} rows belong to "
+                f"{stems.max() + 1:,} patients."
+            )
+            found["repeated-patients", name] = stems, seen, "A patient's rows stay in one fold."
     if patterns is not None and patterns.exceed_chance():
         codes = copies.copy_codes(patterns)
         seen = (
