@@ -25,6 +25,7 @@ _NOT_SEEN = re.compile(
 )
 _WELL_NAME = re.compile(r"(?:still )?(?:alive|living)|survived|censored|\w+ free")
 _UNKNOWN_CODES = frozenset(["9", "99", "999", "9999", "-1", "-9", "-99", "-999"])
+_WITHHELD = frozenset(["INV", "MSK", "OTH", "UNC"])  # REDCap's, which elsewhere may be categories
 _ANSWERS = frozenset(["yes", "no", "y", "n", "true", "false"])
 _NEGATED = re.compile(r"^(?:\d )?(?:no|not|non|without|never)\b|^non")
 _YES_FOR_NO = {
@@ -125,5 +126,7 @@ def strays(labels: Sequence[str], meant: Sequence[str]) -> list[str]:
     """A word among codes, or "yes?" beside yes and no, does not say that nothing happened."""
     answers = [label for label in labels if label.casefold() in _ANSWERS or label.isdecimal()]
     if len(answers) < 2 or set(answers).isdisjoint(meant):
-        return []
+        others = [label for label in labels if label not in meant]
+        doubts = [label for label in others if "?" in label or label in _WITHHELD]
+        return doubts if len(doubts) < len(others) else []
     return [x for x in labels if x not in (*answers, *meant) and not looks_like_number(x)]

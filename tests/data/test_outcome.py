@@ -170,3 +170,9 @@ def test_a_forms_own_status_is_never_the_outcome(patients):
     assert load_dataset(patients.assign(**fields)).outcome.column == "status"
     asked = inspect_table(load_table(patients.drop(columns="status").assign(**fields))).question
     assert asked.column is None
+
+
+def test_a_doubt_among_worded_outcomes_does_not_count_as_no_event(patients):
+    status = np.resize(["Recurred", "Disease free", "Disease free", "?recurred", "MSK"], 400)
+    data = load_dataset(patients.assign(status=status), Roles("status", ("Recurred",)))
+    assert (len(data), data.observed.event.sum()) == (240, 80)

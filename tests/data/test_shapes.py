@@ -180,3 +180,10 @@ def test_a_weak_measurement_among_stronger_ones_is_no_follow_up(cohort, random):
     for number in range(1, 8):
         frame[f"v{number}"] = random.normal(frame["death"], 1)
     assert not inspect_table(load_table(frame), Roles("death")).likely_times
+
+
+def test_a_bell_with_a_long_tail_is_no_follow_up(cohort, random):
+    hormone = random.normal(2.2 - 0.7 * cohort["death"], 0.6).clip(0.05)
+    hormone[:3] = 7, 8, 10
+    frame = cohort.drop(columns="days").assign(v1=hormone)
+    assert not inspect_table(load_table(frame), Roles("death")).likely_times

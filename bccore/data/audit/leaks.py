@@ -302,6 +302,8 @@ def _shaped_like_follow_up(profile: Profile) -> bool:
     share = re.search("%|pct|percent", said.lower()) or (profile.low, profile.p95) == (0, 100)
     if share or names.says_measured(names.words(said)):
         return False
+    if profile.p5 > 0.25 * profile.median and profile.high > 2 * profile.p95:
+        return False  # a bell with a long tail, where a study's end would cut a time short
     # Events end follow-up early. The reverse needs survival to be the event, so it must fit better.
     first, early, last = (0.15, 0.55, 8.0) if profile.auc < 0.5 else (0.03, 0.3, 3.5)
     return (
