@@ -135,3 +135,8 @@ def test_dates_saved_as_numbers_are_noticed(patients):
 def test_one_code_among_noughts_and_ones_is_missing(patients):
     data = load_dataset(patients.assign(effusion=[77, *[0, 0, 1] * 133]))
     assert data.column("effusion").missing_codes == (77,)
+
+
+def test_a_code_beside_a_single_real_value_is_missing(patients):
+    data = load_dataset(patients.assign(vessels=[0, -9, -9, -9] * 100, sign=[1, -1] * 200))
+    assert list(data.frame[["vessels", "sign"]].count()) == [100, 400]

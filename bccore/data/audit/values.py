@@ -117,7 +117,7 @@ def _missing_codes(column: Column, values: pd.Series) -> Iterator[_Fault]:
     """999 or -1 at the very end of the range, set apart from the real values."""
     counts = values.value_counts()
     real = counts[~counts.index.isin(_HIGH_CODES | _LOW_CODES)]
-    if len(real) < 2:
+    if len(real) < (1 if counts.index.min() < -1 else 2):  # -1 and 1 may be a yes/no column
         return
     low, high = real.index.min(), real.index.max()
     # Each is certain where a long tail, or a scale such as -1, 0, 1, cannot explain it.
