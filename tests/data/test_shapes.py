@@ -187,3 +187,8 @@ def test_a_bell_with_a_long_tail_is_no_follow_up(cohort, random):
     hormone[:3] = 7, 8, 10
     frame = cohort.drop(columns="days").assign(v1=hormone)
     assert not inspect_table(load_table(frame), Roles("death")).likely_times
+
+
+def test_a_time_that_never_exceeds_the_follow_up_is_a_later_events(cohort, random):
+    later = (cohort["days"] * random.uniform(0.1, 0.9, ROWS)).where(random.random(ROWS) < 0.4)
+    assert left_out(cohort.assign(v1=later.round(), v2=random.permutation(later.round()))) == {"v1"}

@@ -10,7 +10,7 @@ import pandas as pd
 
 from bccore.arrays import Floats, sample_rows
 from bccore.data.audit.profile import Profile, number_blocks, profile_columns
-from bccore.data.audit.shapes import partial_times
+from bccore.data.audit.shapes import partial_times, times_within
 from bccore.data.audit.verdict import ASK, Verdict
 from bccore.data.observed import Observed
 from bccore.data.outcome import PER_YEAR
@@ -123,6 +123,7 @@ def follow_up_in_disguise(
                 "prediction."
             )
             yield Verdict("known-later", "warning", later, claim, "excluded")
+        yield from times_within(some, profiles, time)
 
 
 def _spanning(numbers: pd.DataFrame, time: Floats) -> Iterator[tuple[str, str]]:

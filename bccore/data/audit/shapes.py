@@ -62,6 +62,26 @@ def partial_times(
                 yield Verdict("known-later", "warning", flag.name, claim, "excluded")
 
 
+def times_within(
+    some: pd.DataFrame, profiles: Sequence[Profile], time: Floats
+) -> Iterator[Verdict]:
+    """The time of something that happened later never exceeds the follow-up, as others do."""
+    if not starts_early(pd.Series(time)):
+        return
+    for profile in [p for p in profiles if p.is_measurement and p.low >= 0][:_MOST_SEARCHED]:
+        values = some[profile.name].to_numpy()
+        filled = ~np.isnan(values) & (time > 0)
+        values, ends = values[filled], time[filled]
+        by_chance = np.sort(ends).searchsorted(values).sum() / max(len(ends), 1)
+        if by_chance < 14 + 15 * (values > ends).sum():
+            continue
+        claim = "never exceeds the follow-up time, so it seems to be the time of a later event"
+        if np.median(values) < 0.1 * np.median(ends):
+            yield Verdict("suspected-leak", "warning", profile.name, f"{claim}. {ASK}")
+        else:
+            yield Verdict("known-later", "warning", profile.name, f"{claim}.", "excluded")
+
+
 @np.errstate(divide="ignore", invalid="ignore", over="ignore")
 def _in_step(values: Floats, time: Floats) -> Bools:
     """The largest set of rows in which `values` is one multiple of `time`."""
