@@ -16,7 +16,8 @@ from bccore.preparation.schema import LEAST_ROWS_OF_A_CATEGORY
 MOST_VARIABLES = 120
 MOST_LEVELS = 12
 LEARNED_ROWS = 5_000
-EM_STEPS = 4
+EM_STEPS = 5
+LEAST_TIED = 5  # of a number's kept quantiles
 _SHARES = ndtr(np.linspace(-2.6, 2.6, 53))  # at which a number's quantiles are kept
 
 
@@ -38,6 +39,16 @@ class Margin:
             equal = x[:, self.column, None] == self.values
             return np.where(equal.any(axis=1, keepdims=True), equal, np.nan)
         return np.interp(x[:, self.column], *self._scores)[:, None]
+
+    def ties(self, x: Floats) -> tuple[Ints, Floats]:
+        """The rows with a number that many share, such as no nodes, and its range of scores."""
+        first, after = (
+            np.searchsorted(self.values, x[:, self.column], s) for s in ("left", "right")
+        )
+        rows = np.flatnonzero((after - first >= LEAST_TIED) & (not self.indicated))
+        scores = ndtri(_SHARES)
+        edges = np.concatenate([[-8], (scores[1:] + scores[:-1]) / 2, [8]])
+        return rows, edges[[first[rows], after[rows]]]
 
     def draw(self, expected: Floats, noise: Floats, shares: Floats) -> Floats:
         """(draws, rows), from the variables' means, their correlated noise, and even shares."""
@@ -84,6 +95,19 @@ class Imputation:
     def _variables(self, x: Floats) -> Floats:
         return np.hstack([margin.variables(x) for margin in self.margins])
 
+    def _within(self, variables: Floats, at: int, bounds: Floats) -> tuple[Floats, Floats]:
+        """One variable's mean and variance, given the others and that it lies between two bounds.
+
+        Giving tied rows one score would weaken every correlation (Zhao and Udell 2020).
+        """
+        own = self.precision[at, at]
+        centre = variables[:, at] - (variables - self.mean) @ self.precision[at] / own
+        ends = ((bounds - centre) * np.sqrt(own)).clip([[-7], [-5]], [[5], [7]])
+        densities = np.exp(-(ends**2) / 2) / np.sqrt(2 * np.pi) / np.diff(ndtr(ends), axis=0)
+        shift = densities[0] - densities[1]
+        variance = 1 + ends[0] * densities[0] - ends[1] * densities[1] - shift**2
+        return (centre + shift / np.sqrt(own)).clip(*bounds), variance.clip(0) / own
+
     def _complete(self, variables: Floats) -> list[tuple[Ints, Ints, Floats]]:
         """Puts conditional means in place of NaN. Gives rows, their unknowns and its covariance."""
         missing = np.isnan(variables)
@@ -121,16 +145,24 @@ def fit_imputation(x: Floats, categorical: Bools, columns: Ints) -> Imputation |
     mean, variance = np.nanmean(known, axis=0), np.nanvar(known, axis=0) + 1e-9
     model = replace(model, mean=mean, precision=np.diag(1 / variance))
     shrinkage = len(mean) / (len(mean) + 2 * len(x))
-    for _ in range(EM_STEPS if np.isnan(known).any() else 1):
-        variables, spread = known.copy(), np.zeros(len(mean) ** 2)
+    starts = np.cumsum([0, *(margin.width for margin in margins)])
+    ties = {int(at): margin.ties(x) for at, margin in zip(starts, margins, strict=False)}
+    latent = known.copy()
+    for _ in range(EM_STEPS):
+        variables, spread = latent.copy(), np.zeros(len(mean) ** 2)
         for _, unknown, covariance in model._complete(variables):
             cells = unknown[:, :, None] * len(mean) + unknown[:, None, :]
             spread += np.bincount(cells.ravel(), covariance.ravel(), len(spread))
+        for at, (rows, bounds) in ties.items():
+            if len(rows):
+                variables[rows, at], unexplained = model._within(variables[rows], at, bounds)
+                latent[rows, at] = variables[rows, at]
+                spread[at * (len(mean) + 1)] += unexplained.sum()
         covariance = np.cov(variables.T, bias=True) + spread.reshape(len(mean), -1) / len(x)
         covariance += shrinkage * (np.diag(variance) - covariance)
         precision = np.asarray(np.linalg.inv(covariance), float)
         model = replace(model, mean=variables.mean(axis=0), precision=precision)
-    alone = stands_alone(variables)
+    alone = stands_alone(np.where(np.isnan(known), variables, known))
     return fit_imputation(x[~alone], categorical, columns) if alone.any() else model
 
 

@@ -137,3 +137,17 @@ def test_a_patients_range_hardly_moves_with_the_seed():
         lower, upper = model.interval(model.schema.encode(data.frame.head(40)))
         widths.append(upper - lower)
     assert (np.max(widths, axis=0) / np.min(widths, axis=0)).max() < 1.2
+
+
+def test_nodes_are_inferred_well_where_most_patients_have_none():
+    rng = np.random.default_rng(0)
+    shared = rng.normal(size=3000)
+    nodes = (rng.random(3000) < expit(1.6 * shared - 0.4)) * rng.poisson(1 + np.exp(1 + shared / 2))
+    frame = pd.DataFrame({"size": np.exp(3 + shared / 2).round(), "nodes": nodes})
+    model = trained(with_outcome(frame, 1.3 * np.log1p(nodes) - 1.8, rng), "logistic")
+    large = frame[frame["size"] > 45]
+    known, unknown = (
+        model.pipeline.risk(model.schema.encode(each)).mean()
+        for each in (large, large.assign(nodes=np.nan))
+    )
+    assert unknown == pytest.approx(known, abs=0.035)
