@@ -119,12 +119,9 @@ def splits_figure(accuracies: Floats, tried: int, published: float) -> go.Figure
         ("Mean", accuracies[shown].mean(), NEUTRAL),
         ("Published", published, ACCENT),
     ):
+        line = {"color": colour, "width": 2, "dash": "dash"}
         figure.add_vline(
-            value,
-            line={"color": colour, "width": 2, "dash": "dash"},
-            layer="below",
-            annotation={"text": f"{label} {value:.2%}", "font_size": 15},
-            annotation_position="top",
+            value, line=line, layer="below", name=f"{label} {value:.2%}", showlegend=True
         )
     return figure.update_layout(
         xaxis={"range": [min(accuracies.min(), 0.94) - 0.004, 1.004], "tickformat": ".0%"},

@@ -6,7 +6,7 @@ import string
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import date
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, Literal, ParamSpec, TypeVar
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -21,6 +21,7 @@ from bccore.workflows.wording import on_page
 
 P = ParamSpec("P")
 T = TypeVar("T")
+Room = Literal["any", "wide", "grid"]  # the width that a plot needs; see assets/style.css
 
 EARLIEST, LATEST = date(1880, 1, 1), date(2100, 1, 1)  # that a calendar offers
 POLL_SECONDS = 0.4
@@ -84,14 +85,18 @@ def show_findings(findings: Iterable[Finding]) -> None:
             caption(on_page(finding))
 
 
-def chart(figure: go.Figure, name: str, key: str | None = None, **options: Any) -> Any:
+def chart(
+    figure: go.Figure, name: str, key: str | None = None, room: Room = "any", **options: Any
+) -> Any:
     """A plot with an image download. `name` is read by screen readers and names the file."""
     config = {
         "displaylogo": False,
         "modeBarButtons": [["toImage", "zoom2d", "resetScale2d"]],
         "toImageButtonOptions": {"filename": _file_name(name), "scale": 3},
     }
-    return st.plotly_chart(figure, key=key or f"chart {name}", config=config, alt=name, **options)
+    key = key or f"chart {name}"
+    place = st if room == "any" else st.container(key=f"room {room} {key}")
+    return place.plotly_chart(figure, key=key, config=config, alt=name, **options)
 
 
 def table(

@@ -54,7 +54,12 @@ def show(workspace: Workspace, study: Study) -> None:
 
     source = comparison.results[name] if comparison and by == _RISK else data
     result = workspace.remember(("curves", source, by, cut), compute)
-    show_result(workspace, data, result, lambda: chart(curves_figure(result), "Survival curves"))
+    show_result(
+        workspace,
+        data,
+        result,
+        lambda: chart(curves_figure(result), "Survival curves", room="wide"),
+    )
 
 
 def _choose_cuts(workspace: Workspace, key: str, percent: bool) -> tuple[float, ...]:

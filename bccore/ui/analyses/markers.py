@@ -33,7 +33,7 @@ def show(workspace: Workspace, study: Study) -> None:
             workspace,
             study.data,
             result,
-            below=lambda: chart(marker_figure(result), "AUC of each marker"),
+            below=lambda: chart(marker_figure(result), "AUC of each marker", room="wide"),
             tooltips=_TOOLTIPS,
         )
 

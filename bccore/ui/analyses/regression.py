@@ -40,7 +40,9 @@ def show(workspace: Workspace, study: Study) -> None:
             workspace,
             study.data,
             result,
-            below=lambda: chart(ratio_figure(result), "Forest plot of the adjusted ratios"),
+            below=lambda: chart(
+                ratio_figure(result), "Forest plot of the adjusted ratios", room="wide"
+            ),
             tooltips=_TOOLTIPS,
         )
 

@@ -57,7 +57,11 @@ def _draw(workspace: Workspace, run: Run) -> None:
         )
         if recommendation:
             answer(recommendation.sentence)
-            chart(leaderboard_figure(comparison, recommendation.model), "Leaderboard as a picture")
+            chart(
+                leaderboard_figure(comparison, recommendation.model),
+                "Leaderboard as a picture",
+                room="wide",
+            )
         _next_steps()
     caption(RANKING)
     name = "Leaderboard of a cancelled run" if run.cancelled else "Leaderboard"

@@ -121,7 +121,7 @@ def _draw_sweep(job: Job[Progress[Differences]], plain: Recipe) -> None:
 def _show_differences(differences: Differences, reference: str, name: str) -> None:
     answer(differences.sentence(reference))
     if differences.cells:
-        chart(differences_figure(differences), f"{name}: differences in AUC")
+        chart(differences_figure(differences), f"{name}: differences in AUC", room="wide")
         caption(_LEGEND)
         with st.expander("Intervals and p-values"):
             table(differences.table(), f"{name}: differences")

@@ -48,7 +48,7 @@ def show_differences(workspace: Workspace, scored: Scored) -> None:
         for name, (label, pair), p in zip(others, pairs.items(), adjusted, strict=True)
     ]
     title = f"AUC of {scored.focus.label}, minus the AUC of the other"
-    chart(forest_figure(rows, title, 0), "Differences in AUC")
+    chart(forest_figure(rows, title, 0), "Differences in AUC", room="wide")
     trained = any(entry.metrics.refitted for entry in scored.every.values())
     allowance = ", and allow for chance in training" if trained else ""
     caption(
@@ -97,7 +97,11 @@ def show_subgroups(workspace: Workspace, scored: Scored) -> None:
             for group in subgroups
         ]
         with side:
-            chart(forest_figure(rows, METRICS[name].label, reference), f"{name} by subgroup")
+            chart(
+                forest_figure(rows, METRICS[name].label, reference),
+                f"{name} by subgroup",
+                room="wide",
+            )
     table(tables.subgroup_table(subgroups), "Subgroups")
     caption(
         f"A hollow point marks a group with fewer than {FEWEST_TO_JUDGE} patients with the event, "
@@ -139,7 +143,7 @@ def show_ratios(workspace: Workspace, scored: Scored) -> None:
         for effect, text in zip(found, texts, strict=True)
     ]
     if len(rows) <= _MOST_PLOTTED:
-        chart(forest_figure(rows, ratio, 1, log=True), f"{ratio}s", key="ratios")
+        chart(forest_figure(rows, ratio, 1, log=True), f"{ratio}s", key="ratios", room="wide")
     frame = pd.DataFrame(
         {
             "Column": [effect.column for effect in found],

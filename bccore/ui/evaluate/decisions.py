@@ -79,7 +79,11 @@ def show_dor(workspace: Workspace, scored: Scored) -> None:
     left, right = st.columns([3, 2], gap="medium")
     with left:
         st.markdown("**At the chosen threshold**")
-        chart(forest_figure(rows, "Diagnostic odds ratio", 1, log=True), "Diagnostic odds ratios")
+        chart(
+            forest_figure(rows, "Diagnostic odds ratio", 1, log=True),
+            "Diagnostic odds ratios",
+            room="wide",
+        )
         if any(row.text.endswith("†") for row in rows):
             caption("† A cell is empty, so 0.5 was added to every cell.")
     with right:

@@ -19,7 +19,11 @@ _MOST, _LEAST = f"The {GRID_PLOTS} most important", f"The {GRID_PLOTS} least imp
 def importance(subject: Subject) -> None:
     def draw(explanation: Explanation) -> None:
         answer(importance_sentence(explanation, subject.model.title))
-        chart(importance_figure(explanation, subject.shown_columns), "Importance of each column")
+        chart(
+            importance_figure(explanation, subject.shown_columns),
+            "Importance of each column",
+            room="wide",
+        )
         caption(CONTRIBUTION)
         folded = st.expander("All columns, as a table", key="explain table", on_change="rerun")
         if folded.open:
@@ -43,7 +47,9 @@ def every_patient(subject: Subject) -> None:
     )
     subject.live(
         lambda explanation: subject.patients_chart(
-            beeswarm(explanation, subject.shown_columns), "Every patient's contributions"
+            beeswarm(explanation, subject.shown_columns),
+            "Every patient's contributions",
+            room="wide",
         )
     )
 
@@ -90,7 +96,9 @@ def grids(subject: Subject) -> None:
         least = chosen == _LEAST
 
     def draw(explanation: Explanation) -> None:
-        subject.patients_chart(dependence_grid(explanation, least), _LEAST if least else _MOST)
+        subject.patients_chart(
+            dependence_grid(explanation, least), _LEAST if least else _MOST, "grid"
+        )
         idle = len(explanation.schema.columns) - len(explanation.ranking)
         left_out = f" Columns that move nobody's risk are left out: {idle:,}." * bool(idle)
         caption(

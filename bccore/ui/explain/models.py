@@ -29,7 +29,11 @@ def across_models(subject: Subject) -> None:
             answer(consensus_sentence(found))
         if found is None:
             return
-        chart(importances_figure(found, subject.shown_columns), "Importance in each model")
+        chart(
+            importances_figure(found, subject.shown_columns),
+            "Importance in each model",
+            room="wide",
+        )
         caption(
             f"The average size of each column's contribution, in percentage points, for the same "
             f"{found.patients:,} patients. Where columns carry the same information, models are "

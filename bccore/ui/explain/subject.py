@@ -16,7 +16,7 @@ from bccore.ui.kept import kept
 from bccore.ui.needs import choose_model
 from bccore.ui.patient.source import send_patient
 from bccore.ui.shell import go_to
-from bccore.ui.widgets import caption, chart, follow
+from bccore.ui.widgets import Room, caption, chart, follow
 from bccore.validation.comparison import Comparison
 
 CLICK = "Click a point to open that patient."
@@ -55,9 +55,9 @@ class Subject:
 
         follow(job, show)
 
-    def patients_chart(self, figure: go.Figure, name: str) -> None:
+    def patients_chart(self, figure: go.Figure, name: str, room: Room = "any") -> None:
         """A click on a point opens that patient on the Patient page."""
-        event = chart(figure, name, on_select="rerun", selection_mode="points")
+        event = chart(figure, name, room=room, on_select="rerun", selection_mode="points")
         for point in event.selection.points:
             data = self.comparison.data
             row = sampled_rows(data, self.model)[point["customdata"][0]]

@@ -63,10 +63,14 @@ def inside_trees(subject: Subject) -> None:
 def _contributions(subject: Subject, found: TreeExplanation, view: str) -> None:
     answer(wording.reliance_sentence(found))
     if view == _SWARM:
-        subject.patients_chart(beeswarm(found, subject.shown_columns), "The trees' contributions")
+        subject.patients_chart(
+            beeswarm(found, subject.shown_columns), "The trees' contributions", room="wide"
+        )
         caption(f"Each point is one patient, and hollow points are unknown values. {CLICK}")
     else:
-        subject.patients_chart(dependence_grid(found, view == _LEAST), f"{view} in the trees")
+        subject.patients_chart(
+            dependence_grid(found, view == _LEAST), f"{view} in the trees", "grid"
+        )
         caption(
             "Each plot has its own scale. Colour shows the column named beneath it, from low "
             f"values (blue) to high ones (orange). {CLICK}"
@@ -82,7 +86,7 @@ def _pairs(subject: Subject, found: TreeExplanation) -> None:
         answer(wording.NO_PAIRS)
         return
     answer(wording.pair_sentence(found, *pairs[0]))
-    chart(pairs_figure(found), "The strongest interactions")
+    chart(pairs_figure(found), "The strongest interactions", room="wide")
     caption(wording.INTERACTION)
     titles = {pair: " × ".join(found.schema.columns[at].title for at in pair) for pair in pairs}
     menu = {"options": pairs, "format_func": titles.get, "width": 420}

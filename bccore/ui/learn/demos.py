@@ -44,7 +44,7 @@ def what_lambda_does() -> None:
     _pictures(
         {
             "The transformed marker": plots.histograms_figure(
-                marker, np.linspace(-4, 4, 33), "Marker 1 after Box–Cox (SD)"
+                marker, np.linspace(-4, 4, 33), "After Box–Cox (SD)"
             ),
             "Decision boundaries": plots.plane_figure(*plane.shown, plane.axes, lines),
             "Error by λ": plots.curves_figure(
@@ -127,7 +127,8 @@ def thresholds() -> None:
     answer(risks.screening_sentence(state, prevalence))
     test = {name: state.test[name].estimate for name in ("sensitivity", "specificity", "dor")}
     _figures({"accuracy": state.accuracy, "ppv": state.ppv, **test})
-    roc = roc_figure({"logistic": roc_curve(state.test)}).update_layout(showlegend=False)
+    roc = roc_figure({"logistic": roc_curve(state.test)})
+    roc.update_layout(showlegend=False, xaxis_title_text="False-positive rate")
     false_alarms, found = 1 - (test["specificity"] or 0), test["sensitivity"] or 0
     dor = dor_curve_figure("logistic", risks.dor_by_threshold())
     _pictures(
@@ -136,6 +137,7 @@ def thresholds() -> None:
             "ROC curve": plots.mark_point(roc, false_alarms, found),
             "DOR by threshold": plots.mark_point(dor, threshold, test["dor"] or 1),
         },
+        (4, 3, 3),
         under_figures=True,
     )
     caption("Logistic regression on simulated patients. The model is the same at every prevalence.")

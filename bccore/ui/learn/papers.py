@@ -103,7 +103,11 @@ def _results(study: Study, rows: Sequence[Row]) -> None:
     if frame["Model"].nunique() == 1:
         labels = list(frame["Scenario"])
     x_title, percent = wording.label(study, metric), wording.is_percentage(metric)
-    chart(three_ways_figure(labels, columns, x_title, percent), "Published and computed figures")
+    chart(
+        three_ways_figure(labels, columns, x_title, percent),
+        "Published and computed figures",
+        room="wide",
+    )
     caption(f"Bars span 95% of splits, or the 95% interval. {wording.CAUTION}")
     table(
         frame.drop(columns=["Dataset", "Metric"]),
