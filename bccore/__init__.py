@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from bccore.workflows.analysing import survival as survival
     from bccore.workflows.explaining import explanation as explanation
     from bccore.workflows.explaining import tree_explanation as tree_explanation
+    from bccore.workflows.publishing import equation as equation
+    from bccore.workflows.publishing import recalibrate as recalibrate
     from bccore.workflows.research import genes as genes
     from bccore.workflows.research import reproduce as reproduce
     from bccore.workflows.scoring import explain as explain
@@ -36,6 +38,7 @@ else:
         "validation.estimator": ("Classifier",),
         "workflows.analysing": ("added_value", "markers", "regress", "survival"),
         "workflows.explaining": ("explanation", "tree_explanation"),
+        "workflows.publishing": ("equation", "recalibrate"),
         "workflows.research": ("genes", "reproduce"),
         "workflows.scoring": ("explain", "load", "predict", "save", "validate"),
         "workflows.tables": ("evaluate", "inspect"),

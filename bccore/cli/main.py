@@ -14,7 +14,7 @@ from bccore.workflows.wording import on_command_line
 COMMANDS = (
     *("app", "inspect", "compare", "train", "predict", "validate"),
     *("explain", "evaluate", "genes", "reproduce", "report"),
-    *("regress", "added-value", "markers", "survival"),
+    *("regress", "added-value", "markers", "survival", "equation", "recalibrate"),
 )
 
 

@@ -31,16 +31,16 @@ def command(model_file: Path, source: str, as_json: bool, options: dict[str, Any
         output.print_json(
             {**metrics.to_json(), "rows": len(metrics.observed), "findings": findings}
         )
-        _print_changes(validation, err=True)
+        print_changes(validation, err=True)
         return
     click.echo(f"{model.title} on {validation.data.name}: {len(metrics.observed):,} rows, {event}.")
-    _print_changes(validation)
+    print_changes(validation)
     click.echo()
     output.print_table(tables.by_statistic({model.title: metrics}, metrics.names))
     click.echo(f"\n{wording.auc_sentence(metrics, event)}\n{wording.calibration_sentence(metrics)}")
 
 
-def _print_changes(validation: "Validation", err: bool = False) -> None:
+def print_changes(validation: "Validation", err: bool = False) -> None:
     """The rows, and the values in the columns that the model reads. Other columns play no part."""
     from bccore.data import told
 

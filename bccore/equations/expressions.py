@@ -88,6 +88,13 @@ def symbols_in(expression: Expression) -> set[str]:
     return set()
 
 
+def categories_in(expression: Expression) -> set[tuple[str, str]]:
+    """Each symbol with a level of it that the expression names."""
+    if isinstance(expression, Apply):
+        return set().union(*map(categories_in, expression.operands))
+    return {(expression.symbol, expression.level)} if isinstance(expression, Is) else set()
+
+
 def computed(expression: Expression, values: Mapping[str, Floats]) -> Any:
     """A category's value is its position among the levels."""
     match expression:

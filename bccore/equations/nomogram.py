@@ -37,7 +37,7 @@ class Nomogram:
 
 
 def nomogram_of(equation: Equation, hidden: Container[tuple[str, str]] = ()) -> Nomogram:
-    """`hidden` has the (column, category) pairs that are not to be named."""
+    """`hidden` has the (symbol, category) pairs that are not to be named."""
     if not equation.has_one_score:
         raise BccoreError(NO_NOMOGRAM, "", Use("model", "logistic"))
     if not 0 < len(equation.inputs) <= MOST_SCALES:
@@ -78,7 +78,7 @@ def _ticks(
 ) -> tuple[Floats, list[str]]:
     """Round values that cover the middle 90% of patients, and stay within the range of all."""
     if each.levels:
-        shown = [level for level in each.levels if (each.column.name, level) not in hidden]
+        shown = [level for level in each.levels if (each.symbol, level) not in hidden]
         return np.array(list(map(each.levels.index, shown)), dtype=float), shown
     profile, at = equation.model.profile, each.at
     low, high = profile.typical_low[at], profile.typical_high[at]

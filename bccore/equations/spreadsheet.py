@@ -43,7 +43,7 @@ class _Writer:
         self.heading = book.add_format({"bold": True, "text_wrap": True, "bottom": 1})
         self.wrapped = book.add_format({"text_wrap": True, "valign": "top"})
         self.risk = book.add_format({"bold": True, "num_format": "0.0%", "align": "right"})
-        self.working = book.add_format({"font_color": "#4d5a66"})
+        self.working = book.add_format({"font_color": "#4d5a66", "indent": 1})
 
     def one_patient(self, sheet: Any) -> None:
         equation, count, profile = self.equation, len(self.inputs), self.equation.model.profile
@@ -82,6 +82,7 @@ class _Writer:
         for at, (label, text) in enumerate(zip(self._labels(), texts, strict=True), count):
             sheet.write_string(place(at)[0], 0, label, self.bold if at == count else self.working)
             sheet.write_string(place(at)[0], 2, literal_text(text), self.working)
+        sheet.print_area(0, 0, place(count + 1)[0], 2)
         # A preview shows these stored results; a spreadsheet program works them out afresh.
         values = {symbol: float(value[0]) for symbol, value in equation.values(x).items()}
         codes = [values[each.symbol] + 1 for each in self.categorical]

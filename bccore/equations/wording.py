@@ -3,10 +3,11 @@
 import pandas as pd
 
 from bccore.equations.equation import Equation, Input
+from bccore.models.prevalence import prevalence_of
 
 NEEDS_EVERY_VALUE = (
-    "It needs every value. With one unknown, or a category that is not listed, use the saved model "
-    "in bccore, which averages the risk over the likely values."
+    "Every value is needed. With one unknown, or a category that is not listed, use the saved "
+    "model in bccore, which averages the risk over the likely values."
 )
 NO_NOMOGRAM = (
     "No nomogram can give this model's risks: a competing event, or effects that change with "
@@ -19,7 +20,19 @@ def purpose(equation: Equation) -> str:
     group = " and ".join(model.steps.where)
     return (
         f"{model.title}, after calibration, for the risk of {model.outcome.title}"
-        f"{f' in patients who meet {group}' if group else ''}."
+        f"{f' in patients who meet {group}' if group else ''}.{_sampling(equation)}"
+    )
+
+
+def _sampling(equation: Equation) -> str:
+    model, share = equation.model, equation.model.origin.event_rate
+    if prevalence := prevalence_of(model):
+        return f" It assumes a prevalence of {100 * prevalence:g}%."
+    if not model.outcome.case_control:
+        return ""
+    return (
+        f" The study chose its own share of cases, {share:.1%}, and these risks hold at no other. "
+        f"For a prevalence p, multiply the odds by p / (1 − p) × {(1 - share) / share:.4g}."
     )
 
 
@@ -57,7 +70,7 @@ def inputs_table(equation: Equation) -> pd.DataFrame:
         (
             each.symbol,
             meaning(equation, each),
-            (" < " if each.column.ordered else "; ").join(each.levels) or "A number",
+            "; ".join(each.levels) + " (low to high)" * each.column.ordered or "A number",
         )
         for each in equation.inputs
     ]

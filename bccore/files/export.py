@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from bccore.errors import BccoreError
 
+EXCEL_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 # What a spreadsheet would evaluate, but for negative numbers and bare signs such as "++".
 _FORMULA = r"\s*[=+@＝＋＠－-]"
 _FIGURE = r"[+-]?[\d.,]+(?:[eE][+-]?\d+)?%?"

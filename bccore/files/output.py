@@ -18,6 +18,8 @@ from bccore.errors import BccoreError
 
 _START_BYTES = 4096
 _LONGEST_HEADER = 2**16
+_LARGEST_IMAGE = 2**25
+_SIGNATURE = b"\n<!-- bccore %08x -->\n"
 _LARGEST_RECIPE = 2**24
 # Those that can head a column of risks. A name stays here after it leaves the catalogue.
 _MODELS = (
@@ -62,6 +64,16 @@ def sealed(archive: bytes) -> bytes:
     return buffer.getvalue()
 
 
+def signed(image: bytes) -> bytes:
+    """An image with a last line that viewers ignore, and that no longer fits once it is edited."""
+    return image + _SIGNATURE % zlib.crc32(image)
+
+
+def _is_signed(file: BinaryIO) -> bool:
+    content = file.read(_LARGEST_IMAGE)
+    return content == signed(content[: -len(_SIGNATURE % 0)])
+
+
 def _seal(archive: zipfile.ZipFile) -> bytes:
     return b"bccore %08x" % zlib.crc32(repr([each.CRC for each in archive.infolist()]).encode())
 
@@ -81,6 +93,7 @@ _KINDS: dict[str, Callable[[BinaryIO], bool]] = {
     "recipe": _is_recipe,
     "predictions": _is_predictions,
     "Word file, spreadsheet or figures": _is_sealed,
+    "image": _is_signed,
     "report": _starts(
         rb'<!doctype html>\r?\n.*(<meta name="generator" content="bccore|'
         rb'@bottom-left \{ content: "Made with bccore)'

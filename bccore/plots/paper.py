@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import plotly.graph_objects as go
 
-from bccore.plots.theme import NEUTRAL
+from bccore.plots.theme import LOW_TO_HIGH, NEUTRAL
 
 Width = Literal["single", "double"]
 
@@ -16,6 +16,7 @@ FONT, INK, GRID = "Arial, Helvetica, sans-serif", "#1c2730", "#e8ecef"
 _DASHES = ("solid", "9px,4px", "2px,3px", "10px,3px,2px,3px", "16px,5px", "8px,3px,2px,3px,2px,3px")
 _SYMBOLS = ("circle", "square", "triangle-up", "diamond", "cross", "x")
 _HATCHES = ("", "/", ".", "x", "-")
+_LIGHT_TO_DARK = [[0.0, "#9fd0ee"], [0.5, "#9b7fb0"], [1.0, "#8a3800"]]
 _LEGEND_LINE = 16  # pixels
 _LEGEND_KEY = 50
 _LETTER = 0.55  # of the font's size
@@ -49,6 +50,9 @@ def on_paper(figure: go.Figure, width: Width = "double") -> go.Figure:
     )
     figure.update_xaxes(gridcolor=GRID).update_yaxes(gridcolor=GRID)
     figure.update_traces(customdata=None, hovertemplate=None)
+    for trace in figure.select_traces({"type": "scatter"}):
+        if [*map(list, trace.marker.colorscale or ())] == LOW_TO_HIGH:  # whose ends are one grey
+            trace.marker.colorscale = _LIGHT_TO_DARK
     listed = [each for each in figure.data if each.name and each["showlegend"] is not False]
     if figure.layout.showlegend is not False and listed:
         _without_colour(listed)

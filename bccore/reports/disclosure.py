@@ -19,6 +19,7 @@ from bccore.preparation.schema import LEAST_ROWS_OF_A_CATEGORY
 from bccore.validation.effects import Effect
 
 FEWEST = LEAST_ROWS_OF_A_CATEGORY
+COARSE = f"Each step stands for about {FEWEST} patients or more."
 
 # Findings whose messages hold only column names and counts. No other is quoted.
 _QUOTABLE = frozenset(

@@ -24,7 +24,7 @@ _ROWS_ON_A_PAGE = 46
 _WRAPPED_LINE = 0.7  # of a row's height
 _NEVER_WRAPPED = 14  # letters
 _LETTERS_IN_A_LINE = 115
-_BRACKETED_FIGURES = re.compile(r"([(\[](?:n = )?[-\d][-\d.,% to]{0,24}[)\]])$")
+BRACKETED_FIGURES = re.compile(r"([(\[](?:n = )?[-\d][-\d.,% to]{0,24}[)\]])$")
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ def render(title: str, subtitle: str, sections: Sequence[Section]) -> str:
         figure_number=count(1).__next__,
         pages=_pages,
         short=_NEVER_WRAPPED,
-        bracketed=_BRACKETED_FIGURES.split,
+        bracketed=BRACKETED_FIGURES.split,
         on_paper=on_paper,
     )
 

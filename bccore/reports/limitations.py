@@ -21,13 +21,16 @@ def tried_sentence(recipes_tried: int | None) -> str:
     )
 
 
-def limitations(comparison: Comparison, recipes_tried: int | None) -> Iterator[tuple[str, str]]:
+def limitations(
+    comparison: Comparison, recipes_tried: int | None, external: bool = False
+) -> Iterator[tuple[str, str]]:
     data, recipe = comparison.data, comparison.recipe
     codes = {finding.code for finding in data.findings}
-    yield (
-        "No external validation.",
-        "All patients come from one table. Performance is often worse at another hospital or time.",
-    )
+    often = "Performance is often worse at another hospital or time."
+    if external:
+        yield "One external validation.", f"It speaks for one other cohort. {often}"
+    else:
+        yield "No external validation.", f"All patients come from one table. {often}"
     if len(comparison.results) > 1:
         yield (
             "Choice of model.",

@@ -25,6 +25,7 @@ from bccore.plots.thresholds import confusion_figure, decision_figure
 from bccore.reports import disclosure, small_cells
 from bccore.reports.document import Block, Figure, Table, Text
 from bccore.validation.comparison import Comparison
+from bccore.validation.crossfit import Fitter
 from bccore.validation.effects import RATIO_NAMES, effects
 from bccore.validation.leaderboard import BASELINE, leaderboard, ranked
 from bccore.validation.timeline import TIMELINE_METHOD, hazards_check, timeline
@@ -39,7 +40,6 @@ _ABBREVIATIONS = {
     "MLP": "multilayer perceptron, a neural network",
     "SVM": "support vector machine",
 }
-_COARSE = f"Each step stands for about {disclosure.FEWEST} patients or more."
 
 
 def comparison_blocks(comparison: Comparison, name: str) -> Iterator[Block]:
@@ -82,17 +82,16 @@ def comparison_blocks(comparison: Comparison, name: str) -> Iterator[Block]:
         yield Figure(
             "ROC curves",
             roc_figure(drawn, {each: results[each].title for each in drawn}),
-            f"The AUC is in brackets, and uses every risk. {_COARSE} {pooled}".strip(),
+            f"The AUC is in brackets, and uses every risk. {disclosure.COARSE} {pooled}".strip(),
         )
 
 
-def model_blocks(comparison: Comparison, name: str) -> Iterator[Block]:
-    result = comparison.results[name]
-    metrics, labels = result.metrics(), {name: result.title}
+def risk_figures(metrics: Metrics, name: str, title: str, where: str = "") -> Iterator[Block]:
+    labels = {name: title}
     try:
         figure = calibration_figure({name: disclosure.coarse_calibration(metrics)}, labels)
         yield Figure(
-            "Calibration",
+            f"Calibration{where}",
             figure.update_layout(height=_HEIGHT),
             f"{wording.calibration_sentence(metrics)} The band is the curve's 95% interval, and "
             "each point is a group of patients with similar risks.",
@@ -103,12 +102,19 @@ def model_blocks(comparison: Comparison, name: str) -> Iterator[Block]:
         curve = curves.decision_curve(metrics)
         figure = decision_figure({name: disclosure.coarse_decisions(metrics, curve)}, labels)
         yield Figure(
-            "Decision curve",
+            f"Decision curve{where}",
             figure.update_layout(height=_HEIGHT),
-            f"{wording.decision_sentence(curve)} {_COARSE} The curve stops where fewer are left.",
+            f"{wording.decision_sentence(curve)} {disclosure.COARSE} "
+            "The curve stops where fewer are left.",
         )
     except Undefined as reason:
         yield Text(f"There is no decision curve. {reason}")
+
+
+def model_blocks(comparison: Comparison, name: str, fitter: Fitter | None) -> Iterator[Block]:
+    result = comparison.results[name]
+    metrics = result.metrics()
+    yield from risk_figures(metrics, name, result.title)
     yield Figure(
         "Confusion matrix", confusion_figure(metrics, 200), _counts_note(comparison, metrics)
     )
@@ -117,7 +123,7 @@ def model_blocks(comparison: Comparison, name: str) -> Iterator[Block]:
     yield Table("All statistics", frame, " ".join(tables.reasons(metrics, metrics.names)))
     regression = comparison.recipe.learners_of(name, comparison.observed.time is not None)[0]
     if name in (*RATIO_NAMES, "average"):
-        yield _ratios(comparison, regression, part=name != regression)
+        yield _ratios(comparison, regression, fitter, part=name != regression)
 
 
 def follow_up_blocks(comparison: Comparison, name: str) -> Iterator[Block]:
@@ -205,10 +211,10 @@ def _abbreviations(comparison: Comparison) -> str:
     return f"AUC, area under the ROC curve{''.join(used)}."
 
 
-def _ratios(comparison: Comparison, name: str, part: bool) -> Block:
+def _ratios(comparison: Comparison, name: str, fitter: Fitter | None, part: bool) -> Block:
     """`part` where the regression is half of the model that is reported."""
     try:
-        found = effects(comparison, name)
+        found = effects(comparison, name, fitter)
     except BccoreError as error:
         return Text(error.problem, "note")
     shown, ratio = disclosure.safe_effects(comparison.data, found), RATIO_NAMES[name]
@@ -217,12 +223,17 @@ def _ratios(comparison: Comparison, name: str, part: bool) -> Block:
         "Each ratio holds the other predictors fixed, and is an association, not a cause. The "
         "model is fitted on all real rows with its penalty, which draws the ratios towards 1."
     ]
+    notes.append(
+        "They come before the calibration, which the full equation includes."
+        if name == "cox"
+        else "They include the calibration, so they are the ratios between this regression's risks."
+    )
     if part:
         notes.insert(0, "These describe the regression that is half of the average.")
     if name == "cox" and comparison.observed.competes.any():
         notes.append("They are cause-specific: among those still free of both events.")
     if comparison.recipe.tune or comparison.recipe.selects:
-        notes.append("The penalty is not tuned here, and the intervals ignore any selection.")
+        notes.append("The intervals ignore any tuning and selection.")
     if hidden := len(found) - len(shown):
         notes.append(f"Left out, since they would quote a few patients' values: {hidden}.")
     frame = pd.DataFrame(rows, columns=["Predictor", "Change", f"{ratio} (95% interval)"])

@@ -1,4 +1,4 @@
-"""The report of one comparison: a single HTML file that holds no patient's data."""
+"""The report of one comparison: a document that holds no patient's data."""
 
 import platform
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,8 @@ from importlib.metadata import version
 from bccore.analyses.summary import Analysis
 from bccore.compute.libraries import library
 from bccore.compute.progress import Progress, Steps, finish
-from bccore.errors import BccoreError
+from bccore.equations.equation import REGRESSIONS
+from bccore.errors import BccoreError, Use
 from bccore.evaluation import wording
 from bccore.explanations.cohort import explain_cohort, sampled_rows
 from bccore.explanations.wording import (
@@ -22,12 +23,15 @@ from bccore.plots.explain_cohort import binned_beeswarm, importance_figure
 from bccore.plots.explain_dependence import binned_dependence
 from bccore.reports import cohort, disclosure, results, tripod
 from bccore.reports.analyses import analysis_sections
-from bccore.reports.document import Block, Figure, Points, Section, Table, Text, render
+from bccore.reports.document import Block, Document, Figure, Lines, Points, Section, Table, Text
+from bccore.reports.equation import equation_blocks
+from bccore.reports.external import cohort_name, external_blocks, external_sentence
 from bccore.reports.limitations import limitations, tried_sentence
 from bccore.reports.methods import methods, settings_table
 from bccore.store.recipes import RecipeFile
 from bccore.validation.comparison import Comparison
 from bccore.validation.crossfit import Fitter
+from bccore.validation.external import SecondCohort, Validation
 from bccore.validation.final import train_model
 from bccore.validation.leaderboard import extrapolation
 from bccore.validation.recommendation import Recommendation, recommend
@@ -46,19 +50,21 @@ class StudyReport:
     fitter: Fitter | None = None
     subgroups: Sequence[str] | None = None  # columns; by default age, sex, ethnicity and menopause
     analyses: Sequence[Analysis] = ()
+    second: SecondCohort | None = None
 
     def html(self) -> str:
-        return finish(self.steps())
+        return finish(self.steps()).html
 
-    def steps(self) -> Steps[str]:
+    def steps(self) -> Steps[Document]:
         yield Progress(0, "Describing the patients")
         comparison, data, tried = self.comparison, self.comparison.data, self.recipes_tried
         recommendation, name = self._choose()
         title, public = comparison.results[name].title, cohort.public_cohort(data)
         columns = results.usual_groupings(data) if self.subgroups is None else self.subgroups
         columns = results.find_groupings(data, columns)
+        external = self._validate(name)
         sections = [
-            Section("Summary", [*_summary(comparison, name, recommendation, tried)]),
+            Section("Summary", [*_summary(comparison, name, recommendation, tried, external)]),
             Section("Data", [*cohort.data_blocks(comparison)]),
             Section("Audit", [*cohort.audit_blocks(data, self.choices.roles)]),
             Section("Methods", [*_methods(comparison, name, recommendation.model)]),
@@ -67,25 +73,52 @@ class StudyReport:
         divided = results.subgroup_tables(comparison, name, columns)
         sections += [
             Section("Results of all models", [*results.comparison_blocks(comparison, name)]),
-            Section(f"Results in detail: {title}", [*results.model_blocks(comparison, name)]),
+            Section(
+                f"Results in detail: {title}",
+                [*results.model_blocks(comparison, name, self.fitter)],
+            ),
         ]
         if comparison.observed.time is not None:
             sections.append(Section("Over time", [*results.follow_up_blocks(comparison, name)]))
         sections.append(Section("Subgroups", [*results.subgroup_blocks(divided, columns)]))
+        if external:
+            sections.append(
+                Section("External validation", [*external_blocks(comparison, external)])
+            )
+        full = [*equation_blocks(comparison, name, self.fitter)]
+        sections.append(Section("The full model", full))
         yield Progress(0.4, "Explaining the model")
-        checklist = tripod.checklist(comparison.recipe, public is not None, set(divided))
+        printed = name in REGRESSIONS and any(isinstance(block, Lines) for block in full)
+        checklist = tripod.checklist(
+            comparison.recipe, public is not None, set(divided), bool(external), printed
+        )
         sections += [
             Section("What the model relies on", [*_explanation(comparison, name, self.fitter)]),
             *analysis_sections(self.analyses),
-            Section("Limitations", [Points([*limitations(comparison, tried)])]),
+            Section("Limitations", [Points([*limitations(comparison, tried, bool(external))])]),
             Section("Software", [*_software()]),
             Section("TRIPOD+AI", [*tripod.tripod_blocks(checklist)]),
         ]
         yield Progress(0.9, "Writing the file")
         day = f"{date.today():%d %B %Y}".lstrip("0")
-        subtitle = f"Model development and internal validation. {day}."
+        also = f", with external validation in {cohort_name(external)}" if external else ""
+        subtitle = f"Model development and internal validation{also}. {day}."
         subtitle = f"{public.title}. {subtitle}" if public else subtitle
-        yield Progress(1, "Done", render(f"Predicting {data.outcome.title}", subtitle, sections))
+        yield Progress(1, "Done", Document(f"Predicting {data.outcome.title}", subtitle, sections))
+
+    def _validate(self, name: str) -> Validation | None:
+        if self.second is None:
+            return None
+        model = train_model(self.comparison, name, self.fitter)
+        try:
+            return self.second.judge(model, self.comparison.data)
+        except BccoreError as error:
+            # In a report, the options for roles are the first table's.
+            remedy = dict.fromkeys(
+                use if use.option in ("match", "confirm") else Use("validate_recipe")
+                for use in error.remedy
+            )
+            raise BccoreError(f"The second cohort: {error.problem}", error.hint, *remedy) from None
 
     def _choose(self) -> tuple[Recommendation, str]:
         """The recommendation, and the model that is reported in detail."""
@@ -102,7 +135,11 @@ class StudyReport:
 
 
 def _summary(
-    comparison: Comparison, name: str, recommendation: Recommendation, recipes_tried: int | None
+    comparison: Comparison,
+    name: str,
+    recommendation: Recommendation,
+    recipes_tried: int | None,
+    external: Validation | None,
 ) -> Iterator[Block]:
     data, result = comparison.data, comparison.results[name]
     yield Text(recommendation.sentence, "lead")
@@ -123,6 +160,7 @@ def _summary(
                 wording.auc_sentence(metrics, data.outcome.title),
             ),
             ("Its calibration.", wording.calibration_sentence(metrics)),
+            *([("External validation.", external_sentence(external))] if external else []),
         ]
     )
 

@@ -69,9 +69,24 @@ _ITEMS: dict[str, tuple[str, str, str]] = {
     "27b": ("Demands on users", TO_WRITE, "What they must enter, and must know."),
     "27c": ("Next steps", TO_WRITE, "Such as validation in another cohort."),
 }
+_EXTERNAL = {
+    "4": (TO_WRITE, "This is development with internal and external validation."),
+    "12f": (PARTLY, "External validation. Say whether an updated model is proposed."),
+    "12g": (COVERED, "External validation."),
+    "16": (PARTLY, "External validation. Add setting, eligibility and definitions."),
+    "20c": (COVERED, "External validation, beside Table 1."),
+    "24": (PARTLY, "External validation. Add which model is to be used."),
+    "27c": (TO_WRITE, "Such as a study of the model's effect on care."),
+}
 
 
-def checklist(recipe: Recipe, public: bool, subgroups: set[str]) -> pd.DataFrame:
+def checklist(
+    recipe: Recipe,
+    public: bool,
+    subgroups: set[str],
+    external: bool = False,
+    equation: bool = False,
+) -> pd.DataFrame:
     """`subgroups` are the columns by which the report divides its results."""
     changed = {}
     if public:
@@ -86,6 +101,9 @@ def checklist(recipe: Recipe, public: bool, subgroups: set[str]) -> pd.DataFrame
         changed["23b"] = TO_WRITE, "The held-out groups are too many or too small to show."
     if recipe.split_by in subgroups:
         changed["23b"] = PARTLY, "Subgroups has each large cluster, but no summary."
+    if equation:
+        changed["22"] = PARTLY, "The full model. Add any terms of use."
+    changed |= _EXTERNAL if external else {}
     rows = [(item, topic, *changed.get(item, rest)) for item, (topic, *rest) in _ITEMS.items()]
     return pd.DataFrame(
         rows, columns=["Item", "Subject", "Status", "Where it is, or what to write"]

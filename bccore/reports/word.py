@@ -19,13 +19,22 @@ from docx.text.paragraph import Paragraph
 from bccore.files.output import sealed
 from bccore.plots import images, theme
 from bccore.plots.paper import COLUMNS, INK, Width
-from bccore.reports.document import Document, Figure, Lines, Points, Table, Text, cells_of
+from bccore.reports.document import (
+    BRACKETED_FIGURES,
+    Document,
+    Figure,
+    Lines,
+    Points,
+    Table,
+    Text,
+    cells_of,
+)
 
 _TEXT_WIDTH = COLUMNS["double"].millimetres
 _PICTURE_DPI = 300
 _TALLEST_PICTURE = 215  # millimetres, which leaves room for its caption and note
 _ROWS_KEPT_TOGETHER = 25
-_LETTER, _PADDING = 1.5, 4  # millimetres in a table
+_LETTER, _PADDING = 1.45, 2.4  # millimetres in a table
 _FOOTER = "Made with bccore, a research and teaching tool, not a medical device."
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _TEXT_STYLES = {"lead": "Lead", "alert": "Alert", "note": "Note", "heading": "Heading 2"}
@@ -145,11 +154,17 @@ def _picture(file: Any, block: Figure, png: bytes) -> None:
 def _table(file: Any, block: Table) -> None:
     """Three rules, as journals set a table. The heading is repeated on each page."""
     rows = [list(map(str, block.frame.columns)), *cells_of(block.frame)]
+    # A figure's interval goes to the next line whole.
+    rows = [[BRACKETED_FIGURES.sub(_unbroken, text) for text in row] for row in rows]
     table, widths = file.add_table(len(rows), len(rows[0])), _widths(rows)
     table.autofit = False
     table._tbl.tblPr.insert_element_before(
         _borders("w:tblBorders", "top", "bottom"), "w:tblLayout", "w:tblLook"
     )
+    margins = OxmlElement("w:tblCellMar")
+    for side, twips in (("left", "0"), ("right", "100")):
+        margins.append(OxmlElement(f"w:{side}", {qn("w:w"): twips, qn("w:type"): "dxa"}))
+    table._tbl.tblPr.insert_element_before(margins, "w:tblLook")
     for column, width in zip(table.columns, widths, strict=True):
         column.width = width
     style = file.styles["Table Text"].style_id  # a name would be looked up for every cell
@@ -168,12 +183,16 @@ def _table(file: Any, block: Table) -> None:
     _paragraph(file, block.note, "Note")
 
 
+def _unbroken(found: re.Match[str]) -> str:
+    return found[0].replace(" ", "\u00a0")
+
+
 def _widths(rows: list[list[str]]) -> list[Mm]:
     """Each column gets room for its longest word. The rest goes to those with the longest cells."""
     columns = list(zip(*rows, strict=True))
-    words = np.array([max(map(len, " ".join(each).split()), default=1) for each in columns])
+    words = np.array([max(map(len, " ".join(each).split(" ")), default=1) for each in columns])
     cells = np.array([max(len(each[0]) // 2, *map(len, each[1:]), 1) for each in columns])
-    least = _PADDING + _LETTER * 1.1 * words.clip(max=20)
+    least = _PADDING + _LETTER * np.maximum(words, 1.2 * words.clip(max=9)).clip(max=20)
     wanted = np.maximum(_PADDING + _LETTER * cells, least)
     # Short cells, such as a figure with its interval, are the last to be wrapped.
     caps = (np.maximum(np.minimum(wanted, cap), least) for cap in range(_TEXT_WIDTH, 0, -1))

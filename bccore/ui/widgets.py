@@ -6,6 +6,7 @@ import string
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import date
+from functools import partial
 from typing import Any, Literal, ParamSpec, TypeVar
 
 import pandas as pd
@@ -16,6 +17,8 @@ from bccore.compute.progress import Progress
 from bccore.errors import BccoreError, Finding, describe_without_values
 from bccore.evaluation.catalogue import METRICS
 from bccore.files.export import to_download
+from bccore.plots import images
+from bccore.plots.paper import COLUMNS, Width
 from bccore.server.jobs import UNEXPECTED, Job
 from bccore.workflows.wording import on_page
 
@@ -26,6 +29,7 @@ Room = Literal["any", "wide", "grid"]  # the width that a plot needs; see assets
 EARLIEST, LATEST = date(1880, 1, 1), date(2100, 1, 1)  # that a calendar offers
 POLL_SECONDS = 0.4
 _ROW_HEIGHT = 32
+_DOWNLOAD = ":material/download:"
 # Punctuation that Markdown, or Streamlit's additions to it, could read as more than text.
 _MARKUP = re.compile(
     rf"[{re.escape(''.join(set(string.punctuation) - set(',.%();?')))}]"
@@ -89,14 +93,67 @@ def chart(
     figure: go.Figure, name: str, key: str | None = None, room: Room = "any", **options: Any
 ) -> Any:
     """A plot with an image download. `name` is read by screen readers and names the file."""
-    config = {
-        "displaylogo": False,
-        "modeBarButtons": [["toImage", "zoom2d", "resetScale2d"]],
-        "toImageButtonOptions": {"filename": _file_name(name), "scale": 3},
-    }
+    config = {"displaylogo": False, "modeBarButtons": [["zoom2d", "resetScale2d"]]}
     key = key or f"chart {name}"
-    place = st if room == "any" else st.container(key=f"room {room} {key}")
-    return place.plotly_chart(figure, key=key, config=config, alt=name, **options)
+    with st.container(gap=None):
+        place = st if room == "any" else st.container(key=f"room {room} {key}")
+        chosen = place.plotly_chart(figure, key=key, config=config, alt=name, **options)
+        with st.container(horizontal=True, horizontal_alignment="right"):
+            image_menu(
+                "Download figure",
+                key,
+                lambda kind, width: images.draw([figure], kind, width)[0],
+                _file_name(name),
+            )
+    return chosen
+
+
+def image_menu(
+    label: str,
+    key: str,
+    draw: Callable[[images.Format, Width], bytes],
+    name: str,
+    zipped: bool = False,
+) -> None:
+    """A button for each format. Nothing is drawn until one is pressed."""
+
+    def show() -> None:
+        looks: dict[str, Any] = {"type": "secondary" if zipped else "tertiary", "icon": _DOWNLOAD}
+        menu = st.popover(label, key=f"images {key}", on_change="rerun", **looks)
+        if not menu.open:
+            return
+        with menu, guarded():
+            images.require_browser()
+            width = st.radio(
+                "Width",
+                list(COLUMNS),
+                index=1,
+                format_func=lambda each: f"{each.title()} column, {COLUMNS[each].millimetres} mm",
+                key=f"width {key}",
+            )
+            with st.container(horizontal=True):
+                for kind, mime in images.MIME_TYPES.items():
+                    st.download_button(
+                        kind.upper(),
+                        partial(draw, kind, width),
+                        f"{name}.{'zip' if zipped else kind}",
+                        "application/zip" if zipped else mime,
+                        key=f"{kind} {key}",
+                        on_click="ignore",
+                    )
+            caption(f"On white. PNG and TIFF have {images.DPI} dpi. It takes a few seconds.")
+
+    with st.container(width="content"):
+        part(show)()
+
+
+def download(
+    label: str, content: Callable[[], str | bytes], file: str, mime: str, **options: Any
+) -> None:
+    """The content is made when the button is pressed."""
+    st.download_button(
+        label, content, f"bccore-{file}", mime, on_click="ignore", icon=_DOWNLOAD, **options
+    )
 
 
 def table(

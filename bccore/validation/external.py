@@ -61,6 +61,19 @@ class Validation:
         return self.metrics.risks[0]
 
 
+@dataclass(frozen=True, eq=False)
+class SecondCohort:
+    """A table, with what its user said of it; see `validate`."""
+
+    table: Table
+    roles: Roles = Roles()
+    columns: Mapping[str, str] | None = None
+    confirmed: Collection[str] = ()
+
+    def judge(self, model: Model, training: Dataset) -> Validation:
+        return validate(model, self.table, self.roles, self.columns, training, self.confirmed)
+
+
 def match_table(model: Model, table: Table) -> dict[str, str]:
     """The table's column for each of the model's that can be recognised."""
     theirs = describe(table).columns
@@ -129,9 +142,14 @@ def validate(
         raise BccoreError(f"No row of {table.name} has values that this model can take.")
 
     findings = [*_concerns(model, data, lost, int((inside & ~usable).sum())), *findings]
-    same_rows = (
-        rows_digest(scored.x[inside], data.observed.take(inside)) == model.origin.fingerprint
-    )
+    trained_on, *recalibrated_to = model.origin.fingerprint.split(" ")
+    same_rows = rows_digest(scored.x[inside], data.observed.take(inside)) == trained_on
+    if (
+        recalibrated_to
+        and rows_digest(scored.x[usable], data.observed.take(usable)) in recalibrated_to
+    ):
+        message = "The model was recalibrated to these rows, which flatters its calibration here."
+        findings.insert(0, Finding("recalibration-rows", "serious", None, message))
     if training is not None:
         seen, overlap = _overlap(model, training, scored.x)
         usable, findings = usable & ~seen, [*overlap, *findings]

@@ -66,7 +66,7 @@ def checked(group: type, given: Mapping[str, Any]) -> dict[str, Any]:
 
 def check_outputs(data: object, options: Mapping[str, Any], **outputs: str | Path | None) -> None:
     """Before the work starts. A saved recipe may be replaced by `save_recipe`, and by no other."""
-    inputs = data, *options.get("join", ())
+    inputs = data, *options.get("join", ()), options.get("validate"), options.get("validate_recipe")
     paths = {
         name: check_output(path, *inputs, options.get("recipe"))
         for name, path in outputs.items()

@@ -17,6 +17,7 @@ from bccore.workflows import rules
 from bccore.workflows.rules import Need
 
 Names = str | Sequence[str]  # one, or several
+FigureFormat = Literal["svg", "pdf", "png", "tiff"]
 
 
 @dataclass(frozen=True)
@@ -310,7 +311,9 @@ class AnalysisOptions(TableOptions, RecipeOptions, WorkOptions, total=False):
 
 
 class CompareOptions(AnalysisOptions, total=False):
-    predictions: Annotated[str | Path, Option("Write the held-out risks.", metavar="FILE.csv")]
+    predictions: Annotated[
+        str | Path, Option("Write each row's held-out risks and flags.", metavar="FILE.csv")
+    ]
 
 
 class SaveOptions(TypedDict, total=False):
@@ -321,7 +324,40 @@ class TrainOptions(AnalysisOptions, SaveOptions, total=False):
     output: Annotated[str | Path, Option("Save the model in this file.", metavar="FILE")]
 
 
-class ReportOptions(AnalysisOptions, RatioOptions, AdditionOptions, CurveOptions, total=False):
+class MatchOptions(TypedDict, total=False):
+    match: Annotated[
+        Mapping[str, str], Option("The table's column for one of the model's.", metavar="NAME=COL")
+    ]
+    confirm: Annotated[
+        Names, Option("This column is right, though it looks unlike the model's.", metavar="NAME")
+    ]
+
+
+class SecondCohortOptions(MatchOptions, total=False):
+    validate: Annotated[object, Option("Validate the model on this table too.", metavar="DATA")]
+    validate_recipe: Annotated[
+        str | Path,
+        Option("A recipe saved from that table, for its reading and roles.", metavar="FILE.json"),
+    ]
+
+
+class FigureOptions(TypedDict, total=False):
+    figures: Annotated[str | Path, Option("Write each figure as a file.", metavar="FILE.zip")]
+    figure_format: Annotated[FigureFormat, Option("Default: tiff, which like png has 600 dpi.")]
+    figure_width: Annotated[
+        Literal["single", "double"], Option("A column of 85 mm, or by default two of 175 mm.")
+    ]
+
+
+class ReportOptions(
+    AnalysisOptions,
+    RatioOptions,
+    AdditionOptions,
+    CurveOptions,
+    SecondCohortOptions,
+    FigureOptions,
+    total=False,
+):
     analyses: Annotated[
         Sequence[Literal["regress", "added-value", "markers", "survival"]],
         Option("Add regress, added-value, markers or survival.", metavar="A,B", commas=True),
@@ -331,13 +367,17 @@ class ReportOptions(AnalysisOptions, RatioOptions, AdditionOptions, CurveOptions
     recipes_tried: Annotated[int, Option("How many others you tried.")]
 
 
-class PatientOptions(ReadingOptions, total=False):
+class PrevalenceOptions(TypedDict, total=False):
     prevalence: Annotated[
         float,
         Option(
             "For a case-control model: the share with the event, such as 0.01.", "Prevalence", "P"
         ),
     ]
+
+
+class PatientOptions(PrevalenceOptions, ReadingOptions, total=False):
+    pass
 
 
 class RegressOptions(RatioOptions, TableOptions, total=False):
@@ -377,13 +417,18 @@ class ExplainOptions(PatientOptions, total=False):
     jobs: Annotated[int | None, Option("How many cores to use. Default: all.")]
 
 
-class ValidateOptions(TableOptions, total=False):
-    match: Annotated[
-        Mapping[str, str], Option("The table's column for one of the model's.", metavar="NAME=COL")
-    ]
-    confirm: Annotated[
-        Names, Option("This column is right, though it looks unlike the model's.", metavar="NAME")
-    ]
+class ValidateOptions(TableOptions, MatchOptions, total=False):
+    pass
+
+
+class RecalibrateOptions(ValidateOptions, SaveOptions, total=False):
+    slope: Annotated[bool, Option("Recalibrate the slope as well as the intercept.")]
+    output: Annotated[str | Path, Option("Save the model in this file.", metavar="FILE")]
+
+
+class EquationOptions(PrevalenceOptions, total=False):
+    spreadsheet: Annotated[str | Path, Option("Write it as live formulas.", metavar="FILE.xlsx")]
+    nomogram: Annotated[str | Path, Option("Draw it as SVG, PDF, PNG or TIFF.", metavar="FILE")]
 
 
 class EvaluateOptions(OutcomeOptions, ReadingOptions, total=False):

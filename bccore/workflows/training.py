@@ -21,10 +21,16 @@ from bccore.validation import leaderboard as board
 from bccore.validation import recommendation as choice
 from bccore.validation.comparison import Comparison
 from bccore.validation.crossfit import Fitter, cross_fit
+from bccore.validation.external import SecondCohort
 from bccore.validation.final import train_model
 from bccore.workflows.calling import check_outputs, verb
 from bccore.workflows.choices import dataset_of, load, read
 from bccore.workflows.options import CompareOptions, ReportOptions, TrainOptions
+
+_ONLY_WITH = {
+    **dict.fromkeys(("match", "confirm", "validate_recipe"), "validate"),
+    **dict.fromkeys(("figure_format", "figure_width"), "figures"),
+}
 
 
 @verb
@@ -127,13 +133,13 @@ def train_with_comparison(
 
 @verb
 def report(data: Source, output: str | Path, **options: Unpack[ReportOptions]) -> None:
-    """Compare models, and write one HTML report that holds no patient's data.
+    """Compare models, and write one report that holds no patient's data.
 
     Parameters
     ----------
     data : frame, path or cohort's name
     output : path
-        Of the report.
+        Of the report: a Word file if it ends in .docx, and otherwise HTML.
     **options
 
     Examples
@@ -144,11 +150,21 @@ def report(data: Source, output: str | Path, **options: Unpack[ReportOptions]) -
 
 
 def write_report(data: Source, output: str | Path, options: Mapping[str, Any]) -> Dataset:
-    from bccore.reports.results import find_groupings  # Plotly is slow to import
+    from bccore.plots.images import require_browser  # Plotly is slow to import
+    from bccore.reports import word
+    from bccore.reports.document import Document
+    from bccore.reports.results import find_groupings
     from bccore.reports.study import StudyReport
     from bccore.workflows.analysing import Study, by_risk_for_report
 
-    check_outputs(data, options, output=output)
+    figures, as_word = options.get("figures"), Path(output).suffix.lower() == ".docx"
+    check_outputs(data, options, output=output, figures=figures)
+    for option, needed in _ONLY_WITH.items():
+        if option in options and needed not in options:
+            raise BccoreError("This has no effect on its own.", "", Use(option), Use(needed))
+    if as_word or figures:
+        require_browser()
+    second = _second_cohort(options)
     if (tried := options.get("recipes_tried")) and tried < 0:
         raise BccoreError("A count cannot be below 0.", "", Use("recipes_tried"))
     table, choices = read(data, options)
@@ -160,19 +176,30 @@ def write_report(data: Source, output: str | Path, options: Mapping[str, Any]) -
         raise BccoreError(f"{name!r} is not in this run.", hint, Use("model"))
     fitter = fitter_for(options)
 
-    def steps() -> Steps[str]:
+    def steps() -> Steps[Document]:
         study = Study(table, choices.roles, dataset, choices.recipe)
         analyses = yield from stage(study.for_report(fitter, options), 0, 0.1)
         comparison = yield from stage(comparing(dataset, choices.recipe, fitter), 0.1, 0.7)
         analyses += by_risk_for_report(comparison, name or recommend(comparison).shown, options)
         writing = StudyReport(
-            comparison, choices, name or None, tried, fitter, columns, analyses=analyses
+            comparison, choices, name or None, tried, fitter, columns, analyses, second
         ).steps()
         yield Progress(1, "Done", (yield from stage(writing, 0.7, 1)))
 
-    write_output(output, finish(steps(), options.get("progress")).encode())
+    document = finish(steps(), options.get("progress"))
+    write_output(output, word.word_file(document) if as_word else document.html.encode())
+    if figures:
+        kind, width = options.get("figure_format", "tiff"), options.get("figure_width", "double")
+        write_output(figures, word.figures_zip(document, kind, width))
     _save_recipe(choices, options)
     return dataset
+
+
+def _second_cohort(options: Mapping[str, Any]) -> SecondCohort | None:
+    if "validate" not in options:
+        return None
+    table, choices = read(options["validate"], {"recipe": options.get("validate_recipe")})
+    return SecondCohort(table, choices.roles, options.get("match"), options.get("confirm", ()))
 
 
 def comparing(data: Dataset, recipe: Recipe, fitter: Fitter) -> Steps[Comparison]:

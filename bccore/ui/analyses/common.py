@@ -10,8 +10,10 @@ from bccore.analyses.summary import Analysis, summarise
 from bccore.compute.progress import Steps
 from bccore.data.dataset import Dataset
 from bccore.evaluation.catalogue import METRICS
+from bccore.reports.document import Document
 from bccore.server.workspace import Workspace
 from bccore.ui.kept import kept
+from bccore.ui.report.word import word_button
 from bccore.ui.widgets import answer, bound, caption, follow, progress_bar, show_findings, table
 from bccore.workflows.analysing import Study, plain_recipe
 from bccore.workflows.options import find_option
@@ -77,7 +79,17 @@ def show_result(
         key in chosen,
         lambda wanted: chosen.update({key: result}) if wanted else chosen.pop(key, None),
     )
+    word_button(lambda: _document(result), type(result).__name__.lower())
     below()
+
+
+def _document(result: Analysis) -> Document:
+    from bccore.reports.analyses import analysis_sections
+
+    outcome = result.data.outcome.title
+    return Document(
+        summarise(result).title, f"The outcome is {outcome}.", analysis_sections([result])
+    )
 
 
 def for_report(workspace: Workspace, data: Dataset) -> dict[Hashable, Analysis]:

@@ -23,20 +23,23 @@ from bccore.models.model import Model
 from bccore.patients.reading import match_columns
 from bccore.phrases import joined
 from bccore.server.workspace import Workspace
+from bccore.store.models import EXTENSION, rows_warning, save_model
 from bccore.ui.evaluate.own import choose_models, groupings
 from bccore.ui.evaluate.scored import Entry, Scored
 from bccore.ui.evaluate.uploads import choose_roles, uploaded_table
 from bccore.ui.kept import kept, recall
 from bccore.ui.needs import need_comparison
-from bccore.ui.widgets import caption, plain, say, show_findings, table
+from bccore.ui.widgets import caption, download, guarded, plain, say, show_findings, table
 from bccore.validation.comparison import Comparison
-from bccore.validation.external import Validation, match_table, validate
+from bccore.validation.external import SecondCohort, Validation, match_table, validate
 from bccore.validation.likeness import Doubt, Unlike
+from bccore.validation.updating import recalibrated
 
 _UPLOAD = "Upload a table"
 _FROZEN, _LEVEL, _SLOPE = "None", "Intercept", "Intercept and slope"
 _AS_IT_IS = "It is right as it is"
 _MOST_MENUS = 60
+_LAST = "last second cohort"
 
 
 def second_cohort(workspace: Workspace) -> Scored:
@@ -68,15 +71,29 @@ def second_cohort(workspace: Workspace) -> Scored:
     roles, confirmed = _settle_doubts(workspace, models, cohort, roles, columns)
     validations = [_validate(workspace, m, cohort, roles, columns, confirmed) for m in models]
     first = validations[0]
+    settled = workspace.remember(
+        ("second cohort", first),
+        lambda: SecondCohort(
+            cohort, roles, columns, _vouched(first.model, cohort, columns, confirmed)
+        ),
+    )
+    workspace.state[_LAST] = comparison.data.fingerprint, settled
     show_findings(first.findings)
     _show_populations(workspace, comparison, first)
     if recalibration != _FROZEN:
         _explain_recalibration(first, recalibration == _SLOPE)
+        _offer_recalibrated(workspace, first, recalibration == _SLOPE)
     entries = {
         each.model.name: _entry(workspace, comparison, each, recalibration) for each in validations
     }
     data, rule = first.data, comparison.recipe.threshold
     return Scored(entries, data.outcome, data.frame, first.rows, groupings(data.columns), rule)
+
+
+def last_second_cohort(workspace: Workspace, data: Dataset) -> SecondCohort | None:
+    """The one on which this dataset's models were last judged."""
+    fingerprint, second = workspace.state.get(_LAST, (None, None))
+    return second if fingerprint == data.fingerprint else None
 
 
 def _companions(data: Dataset) -> list[str]:
@@ -202,17 +219,23 @@ def _validate(
     columns: dict[str, str],
     confirmed: tuple[str, ...] = (),
 ) -> Validation:
-    """`_match` has made the user vouch for any field of the group that the table lacks."""
     training = workspace.run.data if workspace.run else None
 
     def judge() -> Validation:
-        ours, found = model.fields.schema.names, match_table(model, cohort) | columns
-        sure = [name for name in ours if name in confirmed or name not in found]
+        sure = _vouched(model, cohort, columns, confirmed)
         return validate(model, cohort, roles, columns, training, sure)
 
     return workspace.remember(
         ("validation", model, cohort, roles, confirmed, *columns.items()), judge
     )
+
+
+def _vouched(
+    model: Model, cohort: Table, columns: dict[str, str], confirmed: tuple[str, ...]
+) -> tuple[str, ...]:
+    """`_match` has made the user vouch for any field of the group that the table lacks."""
+    ours, found = model.fields.schema.names, match_table(model, cohort) | columns
+    return tuple(name for name in ours if name in confirmed or name not in found)
 
 
 def _entry(
@@ -249,6 +272,23 @@ def _explain_recalibration(validation: Validation, with_slope: bool) -> None:
         f"The figures below cross-validate that step in {FOLDS} folds, which also blurs the AUC a "
         "little. They describe an updated model, and are no longer a pure external validation."
     )
+
+
+def _offer_recalibrated(workspace: Workspace, validation: Validation, with_slope: bool) -> None:
+    if validation.model.keeps_rows:
+        caption(f"{rows_warning(validation.model.name)} It is not offered here as a file.")
+        return
+    with guarded():
+        model = workspace.remember(
+            ("recalibrated", validation, with_slope), lambda: recalibrated(validation, with_slope)
+        )
+        download(
+            "Download the recalibrated model",
+            lambda: save_model(model),
+            f"recalibrated-{model.name}.{EXTENSION}",
+            "application/zip",
+            help="Open it on the Patient page.",
+        )
 
 
 def _show_populations(workspace: Workspace, comparison: Comparison, validation: Validation) -> None:

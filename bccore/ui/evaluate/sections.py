@@ -7,7 +7,7 @@ from functools import partial
 import streamlit as st
 
 from bccore.server.workspace import Workspace
-from bccore.ui.evaluate import contrasts, decisions, follow_up, ranking
+from bccore.ui.evaluate import contrasts, decisions, follow_up, ranking, sharing
 from bccore.ui.evaluate.scored import Scored
 from bccore.ui.kept import kept
 from bccore.ui.widgets import sections
@@ -49,6 +49,8 @@ QUESTIONS = {
     "What do I report?": {
         "All statistics": View(contrasts.show_everything),
         "Odds and hazard ratios": View(contrasts.show_ratios, needs_run=True),
+        "Equation and nomogram": View(sharing.show_equation, needs_run=True),
+        "Held-out predictions": View(sharing.show_predictions, needs_run=True),
     },
 }
 

@@ -6,15 +6,30 @@ import streamlit as st
 
 from bccore.analyses.summary import Analysis, summarise
 from bccore.phrases import joined
+from bccore.plots.images import Format
+from bccore.plots.paper import Width
+from bccore.reports.document import Document
 from bccore.reports.results import usual_groupings
 from bccore.reports.study import StudyReport
 from bccore.server.runs import Run
 from bccore.server.workspace import Workspace
 from bccore.ui.analyses.common import for_report
-from bccore.ui.kept import PREFIX
+from bccore.ui.evaluate.second import last_second_cohort
+from bccore.ui.kept import PREFIX, kept
 from bccore.ui.needs import choose_model
-from bccore.ui.widgets import answer, bound, caption, follow, progress_bar
+from bccore.ui.report.word import word_button
+from bccore.ui.widgets import (
+    answer,
+    bound,
+    caption,
+    download,
+    follow,
+    image_menu,
+    plain,
+    progress_bar,
+)
 from bccore.validation.comparison import Comparison
+from bccore.validation.external import SecondCohort
 
 _SLOT, _SUBGROUPS = "report", f"{PREFIX}report subgroups"
 _MOST_SUBGROUPS, _MOST_OFFERED = 8, 500
@@ -28,30 +43,34 @@ def show_report(workspace: Workspace, comparison: Comparison) -> None:
         columns = _choose_subgroups(workspace, comparison)
     others = workspace.others_tried(run)
     analyses = _ticked_analyses(workspace, run)
-    key = comparison, name, columns, others, analyses
+    second = _second_cohort(workspace, run)
+    key = comparison, name, columns, others, analyses, second
 
     def start() -> None:
         if job and job.error:  # or the failed job would be taken for this one
             del workspace.jobs[_SLOT]
         report = StudyReport(
-            comparison, run.choices, name, others, workspace.fitter, columns, analyses=analyses
+            comparison, run.choices, name, others, workspace.fitter, columns, analyses, second
         )
         workspace.job(_SLOT, key, report.steps).wait(1)
 
     built, job = workspace.jobs.get(_SLOT, (None, None))
     job = job if built == key else None
-    html = job.result if job else None
+    document = job.result if job else None
     with st.container(horizontal=True, vertical_alignment="center"):
-        if html:
-            _download("Download the report", html, "bccore-report.html", "text/html", primary=True)
+        if document:
+            _downloads(document)
         else:
             running = job is not None and job.running
             st.button("Build the report", type="primary", on_click=start, disabled=running)
         recipe = _recipe_json(run, comparison)
-        _download("Download the recipe", recipe, "bccore-recipe.json", "application/json")
-    if html:
-        caption("For a PDF, open the downloaded report in a browser and print it.")
-        st.iframe(html, height=720, alt="Preview of the report")
+        download("Download the recipe", lambda: recipe, "recipe.json", "application/json")
+    if document:
+        caption(
+            "For a PDF, open the downloaded report in a browser and print it. The Word file and "
+            "the figures take some seconds to draw."
+        )
+        st.iframe(document.html, height=720, alt="Preview of the report")
     elif job:
         follow(job, lambda: progress_bar(job))
     else:
@@ -64,6 +83,27 @@ def show_report(workspace: Workspace, comparison: Comparison) -> None:
             "It uses the run's threshold rule, as the leaderboard does. The recipe holds every "
             "choice behind the run, and gives the same numbers again from the same table."
         )
+
+
+def _downloads(document: Document) -> None:
+    def figures(kind: Format, width: Width) -> bytes:
+        from bccore.reports.word import figures_zip
+
+        return figures_zip(document, kind, width)
+
+    html = document.html
+    download("Download the report", lambda: html, "report.html", "text/html", type="primary")
+    word_button(lambda: document, "report")
+    image_menu("Download the figures", "report", figures, "bccore-figures", zipped=True)
+
+
+def _second_cohort(workspace: Workspace, run: Run) -> SecondCohort | None:
+    second = last_second_cohort(workspace, run.data)
+    if second is None:
+        caption("To add an external validation, first choose “A second cohort” on Evaluate.")
+        return None
+    label = plain(f"Include the external validation on {second.table.name}")
+    return second if kept(workspace, st.checkbox, label, True, "report second cohort") else None
 
 
 def _ticked_analyses(workspace: Workspace, run: Run) -> tuple[Analysis, ...]:
@@ -104,17 +144,3 @@ def _recipe_json(run: Run, comparison: Comparison) -> bytes:
     """A cancelled run is repeated with the models that it finished."""
     models = run.recipe.models if comparison.complete else tuple(comparison.results)
     return replace(run.choices, recipe=replace(run.recipe, models=models)).to_json()
-
-
-def _download(
-    label: str, content: str | bytes, file: str, mime: str, primary: bool = False
-) -> None:
-    st.download_button(
-        label,
-        lambda: content,
-        file,
-        mime,
-        on_click="ignore",
-        type="primary" if primary else "secondary",
-        icon=":material/download:",
-    )
