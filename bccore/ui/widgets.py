@@ -18,7 +18,7 @@ from bccore.errors import BccoreError, Finding, describe_without_values
 from bccore.evaluation.catalogue import METRICS
 from bccore.files.export import to_download
 from bccore.plots import images
-from bccore.plots.paper import COLUMNS, Width
+from bccore.plots.paper import COLUMNS, WIDE, Width
 from bccore.server.jobs import UNEXPECTED, Job
 from bccore.workflows.wording import on_page
 
@@ -104,6 +104,7 @@ def chart(
                 key,
                 lambda kind, width: images.draw([figure], kind, width)[0],
                 _file_name(name),
+                narrow=room == "any" and figure.layout.meta != WIDE,
             )
     return chosen
 
@@ -114,8 +115,12 @@ def image_menu(
     draw: Callable[[images.Format, Width], bytes],
     name: str,
     zipped: bool = False,
+    narrow: bool = True,
 ) -> None:
-    """A button for each format. Nothing is drawn until one is pressed."""
+    """A button for each format. Nothing is drawn until one is pressed.
+
+    `narrow` where a single column has room for it.
+    """
 
     def show() -> None:
         looks: dict[str, Any] = {"type": "secondary" if zipped else "tertiary", "icon": _DOWNLOAD}
@@ -128,6 +133,7 @@ def image_menu(
                 "Width",
                 list(COLUMNS),
                 index=1,
+                disabled=not narrow,
                 format_func=lambda each: f"{each.title()} column, {COLUMNS[each].millimetres} mm",
                 key=f"width {key}",
             )

@@ -59,7 +59,7 @@ def workspace():
 @pytest.fixture(scope="module")
 def report(workspace):
     open_page(workspace, "report")
-    return Report(workspace.jobs["report"][1].result)
+    return Report(workspace.jobs["report"][1].result.html)
 
 
 def test_it_describes_the_shown_run(report):

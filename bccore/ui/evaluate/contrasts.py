@@ -129,7 +129,9 @@ def show_ratios(workspace: Workspace, scored: Scored) -> None:
             required=True,
             label_visibility="collapsed",
         )
-    found = workspace.remember(("effects", comparison, name), lambda: effects(comparison, name))
+    found = workspace.remember(
+        ("effects", comparison, name), lambda: effects(comparison, name, workspace.fitter)
+    )
     ratio = RATIO_NAMES[name]
     source, scale = ("Cox model", "rate") if name == "cox" else ("logistic regression", "odds")
     answer(
