@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bccore.cohorts.loading import Other
 from bccore.data.dataset import Dataset
@@ -13,6 +13,10 @@ from bccore.files.table import Table
 from bccore.models.recipe import Recipe
 from bccore.store.recipes import RecipeFile
 from bccore.validation.comparison import Comparison
+
+if TYPE_CHECKING:
+    from bccore.analyses.summary import Analysis
+    from bccore.validation.external import SecondCohort
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +65,15 @@ class SavedRun:
 
 
 @dataclass(frozen=True, eq=False)
+class ForReport:
+    """What the user has added to the report of any run on this dataset."""
+
+    data: Dataset
+    analyses: tuple["Analysis", ...]
+    second: "SecondCohort | None"
+
+
+@dataclass(frozen=True, eq=False)
 class Project:
     source: Source | None
     table: Table
@@ -71,6 +84,7 @@ class Project:
     shown: int | None  # the number of the run that the pages show
     model_name: str | None
     tried: tuple[Tried, ...]
+    for_reports: tuple[ForReport, ...]
     # What pages have kept, under their own keys: other tables, and the values of controls.
     tables: Mapping[str, Table]
     settings: Mapping[str, Any]

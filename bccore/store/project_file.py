@@ -7,6 +7,12 @@ import io
 
 import msgspec
 
+from bccore.analyses.added_value import AddedValue
+from bccore.analyses.curves import Curves
+from bccore.analyses.inference import Test
+from bccore.analyses.markers import Marker, MarkerTable
+from bccore.analyses.ratios import RegressionTable, Term
+from bccore.analyses.variables import Variable
 from bccore.cohorts.loading import Other
 from bccore.data.audit.verdict import Handled
 from bccore.data.choice import Question
@@ -17,6 +23,8 @@ from bccore.data.splits import Split
 from bccore.data.steps.plan import Shaping
 from bccore.errors import Finding, Use
 from bccore.evaluation.censoring import Judged
+from bccore.evaluation.influence import Sampling
+from bccore.evaluation.metrics import Metrics, Refitted
 from bccore.files.table import Table
 from bccore.models.catalogue import CATALOGUE
 from bccore.models.training import Tuning
@@ -24,10 +32,11 @@ from bccore.preparation.selection import Selection
 from bccore.store import project_schema as stored
 from bccore.store.archive import Archive
 from bccore.store.codec import IN_MEMORY, LaterRelease, Reader, Vocabulary, Writer
-from bccore.store.project import Project, SavedRun, Source, TableKey, Tried
+from bccore.store.project import ForReport, Project, SavedRun, Source, TableKey, Tried
 from bccore.store.project_members import PROJECT_MEMBERS
 from bccore.store.schema import Stored
 from bccore.validation.comparison import Comparison, Result
+from bccore.validation.external import SecondCohort
 from bccore.validation.folds import Fold
 from bccore.validation.plan import FoldPlan
 
@@ -61,6 +70,19 @@ OWN_TYPES: dict[type[Stored], type] = {
     stored.Result: Result,
     stored.Selection: Selection,
     stored.Comparison: Comparison,
+    stored.Variable: Variable,
+    stored.Term: Term,
+    stored.RegressionTable: RegressionTable,
+    stored.Test: Test,
+    stored.Sampling: Sampling,
+    stored.Refitted: Refitted,
+    stored.Metrics: Metrics,
+    stored.AddedValue: AddedValue,
+    stored.Marker: Marker,
+    stored.MarkerTable: MarkerTable,
+    stored.Curves: Curves,
+    stored.SecondCohort: SecondCohort,
+    stored.ForReport: ForReport,
     stored.TableKey: TableKey,
     stored.Run: SavedRun,
     stored.Tried: Tried,
@@ -76,6 +98,7 @@ _VOCABULARY = Vocabulary(
         stored.SharedDataset: stored.Dataset,
         stored.SharedSplit: stored.Split,
         stored.SharedPlan: stored.Plan,
+        stored.SharedVariable: stored.Variable,
     },
 )
 

@@ -16,6 +16,7 @@ from bccore.store.schema import (
     Outcome,
     Preparation,
     Recipe,
+    Statistic,
     Steps,
     Stored,
     ThresholdRule,
@@ -58,6 +59,9 @@ class SharedSplit(Member): ...
 
 
 class SharedPlan(Member): ...
+
+
+class SharedVariable(Member): ...
 
 
 class Cells(Stored):
@@ -223,6 +227,114 @@ class Comparison(Stored, tag="comparison"):
     hazards: tuple[tuple[Preparation, Hazards], ...]
 
 
+class Variable(Stored, tag="variable"):
+    column: Column
+    values: FloatArray
+    contrasts: tuple[str, ...]
+    levels: tuple[str, ...]
+    reference: int
+    step: float | None
+
+
+class Term(Stored, tag="term"):
+    column: str
+    contrast: str
+    step: float | None
+    crude: Statistic
+    crude_p: float | None
+    adjusted: Statistic
+    p: float | None
+    overall_p: float | None
+    complete_cases: Statistic
+    firth: tuple[str, ...]
+
+
+class RegressionTable(Stored, tag="regression-table"):
+    data: SharedDataset
+    variables: tuple[SharedVariable, ...]
+    adjusting: tuple[SharedVariable, ...]
+    terms: tuple[Term, ...]
+    imputations: int
+    redundant: tuple[SharedVariable, ...]
+    largest: int
+
+
+class Test(Stored, tag="test"):
+    method: str
+    statistic: float
+    df: int
+    p: float
+
+
+class Sampling(Stored, tag="sampling"):
+    observed: Observed
+
+
+class Refitted(Stored, tag="refitted"):
+    risks: FloatArray
+    parts: int
+
+
+class Metrics(Stored, tag="metrics"):
+    sampling: Sampling
+    risks: FloatArray
+    thresholds: float
+    refitted: Refitted | None
+    folds: IntArray | None
+
+
+class AddedValue(Stored, tag="added-value"):
+    data: SharedDataset
+    base: tuple[Column, ...]
+    added: tuple[Column, ...]
+    test: Test | None
+    complete_test: Test | None
+    complete: int
+    imputations: int
+    run: Comparison
+    before: Metrics
+    after: Metrics
+    changes: dict[str, Statistic]
+
+
+class Marker(Stored, tag="marker"):
+    column: Column
+    rows: int
+    direction: Literal["higher", "lower"]
+    cutoff: float | str
+    levels: tuple[str, ...]
+    positives: int
+    negatives: int
+    statistics: dict[str, Statistic]
+
+
+class MarkerTable(Stored, tag="marker-table"):
+    data: SharedDataset
+    recipe: Recipe
+    markers: dict[str, Marker]
+    skipped: dict[str, str]
+
+
+class Curves(Stored, tag="curves"):
+    data: SharedDataset
+    title: str
+    rows: dict[str, IntArray]
+    unrecorded: int
+
+
+class SecondCohort(Stored, tag="second-cohort"):
+    table: SharedTable
+    roles: Roles
+    columns: dict[str, str] | None
+    confirmed: tuple[str, ...]
+
+
+class ForReport(Stored, tag="for-report"):
+    data: SharedDataset
+    analyses: tuple[RegressionTable | AddedValue | MarkerTable | Curves, ...]
+    second: SecondCohort | None
+
+
 class TableKey(Stored, tag="table-key"):
     name: str
     sheet: str | None
@@ -266,5 +378,6 @@ class Project(Stored, tag="project"):
     shown: int | None
     model_name: str | None
     tried: tuple[Tried, ...]
+    for_reports: tuple[ForReport, ...]
     tables: dict[str, SharedTable]
     settings: dict[str, bool | int | float | str | list[int | float | str] | None]

@@ -1,6 +1,6 @@
 """Saving a workspace as one file, and opening that again."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import streamlit as st
 
@@ -9,8 +9,11 @@ from bccore.errors import BccoreError
 from bccore.files.table import Table
 from bccore.server.runs import Run
 from bccore.server.workspace import Workspace
-from bccore.store.project import Project
+from bccore.store.project import ForReport, Project
+from bccore.store.project_file import EXTENSION, load_project, save_project
+from bccore.ui.analyses.common import add_to_report, for_report
 from bccore.ui.data.draft import Shown, opened_table, show_table
+from bccore.ui.evaluate.second import last_second_cohort, note_second_cohort
 from bccore.ui.kept import kept_values
 from bccore.ui.widgets import caption, guarded, say
 
@@ -29,9 +32,18 @@ def project_of(workspace: Workspace) -> Project | None:
         shown=workspace.run.number if workspace.run else None,
         model_name=workspace.model_name,
         tried=tuple(sorted(workspace.tried, key=repr)),
+        for_reports=tuple(_for_reports(workspace)),
         tables={key: held for key, held in workspace.state.items() if isinstance(held, Table)},
         settings=kept_values(workspace),
     )
+
+
+def _for_reports(workspace: Workspace) -> Iterator[ForReport]:
+    datasets = filter(None, [workspace.data, *(run.data for run in workspace.runs)])
+    for data in {each.fingerprint: each for each in datasets}.values():
+        analyses, second = for_report(workspace, data), last_second_cohort(workspace, data)
+        if analyses or second:
+            yield ForReport(data, tuple(analyses.values()), second)
 
 
 def workspace_of(project: Project) -> Workspace:
@@ -42,14 +54,17 @@ def workspace_of(project: Project) -> Workspace:
     workspace.recipe, workspace.model_name = project.recipe, project.model_name
     workspace.runs = [Run.restored(saved) for saved in project.runs]
     workspace.run = next((run for run in workspace.runs if run.number == project.shown), None)
+    for each in project.for_reports:
+        for analysis in each.analyses:
+            add_to_report(workspace, each.data, analysis)
+        if each.second:
+            note_second_cohort(workspace, each.data, each.second)
     return workspace
 
 
 @st.dialog("Save my work")
 @guarded()
 def save_dialog(workspace: Workspace) -> None:
-    from bccore.store.project_file import EXTENSION, save_project
-
     project = project_of(workspace)
     if project is None:
         say("There is nothing to save yet. Choose a table on the Data page.")
@@ -80,8 +95,6 @@ def save_dialog(workspace: Workspace) -> None:
 @guarded()
 def open_dialog(current: Workspace, take: Callable[[Workspace], None]) -> None:
     """A bad file changes nothing."""
-    from bccore.store.project_file import load_project
-
     file = st.file_uploader("A file made by Save my work")
     if file is None:
         caption("Its results come back without training. No code in the file is run.")

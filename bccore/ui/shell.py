@@ -13,7 +13,6 @@ from bccore.server.deployment import Deployment, deployment
 from bccore.server.runs import Run
 from bccore.server.sessions import BROWSER_HEADER, Visit, current_visit, current_workspace
 from bccore.server.workspace import Workspace
-from bccore.ui.project import open_dialog, save_dialog
 from bccore.ui.sign_in import account_menu, is_admitted, sign_in_page
 from bccore.ui.widgets import caption, follow, guarded, progress_bar
 
@@ -120,8 +119,12 @@ def _sidebar(visit: Visit, settings: Deployment) -> None:
         # Always there: the page, which is drawn later, may be about to take its first data.
         if settings.clinic_model is None:
             if st.button("Save my work", type="tertiary", icon=":material/save:"):
+                from bccore.ui.project import save_dialog  # which needs most pages' modules
+
                 save_dialog(workspace)
             if st.button("Open saved work", type="tertiary", icon=":material/folder_open:"):
+                from bccore.ui.project import open_dialog
+
                 open_dialog(workspace, partial(_go_on_with, visit))
         with st.popover("Clear my data", type="tertiary", icon=":material/delete:"):
             st.write("This removes your tables, settings and results from the server's memory.")

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+import bccore
 from bccore.cohorts.loading import Other, load_table
 from bccore.data.roles import Roles
 from bccore.files.table import ReadOptions
@@ -15,8 +16,11 @@ from bccore.models.recipe import Recipe
 from bccore.server.workspace import Workspace
 from bccore.store.project import Source
 from bccore.store.project_file import ARCHIVE, EXTENSION, save_project
+from bccore.ui.analyses.common import add_to_report
 from bccore.ui.data.draft import accept, open_source, shown_table
+from bccore.ui.evaluate.second import note_second_cohort
 from bccore.ui.project import project_of
+from bccore.validation.external import SecondCohort
 
 FOLDER = Path(__file__).parent / "projects"
 ROLES = Roles("died", ("yes",), "months", 24, "months", "id")
@@ -67,7 +71,16 @@ def days_work():
     other = replace(QUICK, models=("knn",), tune=True, select="anova", features=2)
     train(workspace, source, roles, other)
     workspace.run, workspace.recipe, workspace.model_name = shown, shown.recipe, "cox"
-    workspace.state[SECOND_COHORT] = load_table(csv(clinic(seed=2)), "elsewhere.csv")
+    second = workspace.state[SECOND_COHORT] = load_table(csv(clinic(seed=2)), "elsewhere.csv")
+    note_second_cohort(workspace, shown.data, SecondCohort(second, ROLES, {}, ("age",)))
+    choices = {"outcome": "died", "event": "yes", "time": "months", "horizon": 24}
+    for analysis in (
+        bccore.regress(frame, imputations=2, **choices),
+        bccore.added_value(frame, add="size", imputations=2, repeats=1, **choices),
+        bccore.markers(frame, **choices),
+        bccore.survival(frame, by="grade", **choices),
+    ):
+        add_to_report(workspace, shown.data, analysis)
     workspace.state |= {"kept Recalibration": "Intercept", "kept report subgroups": ["grade"]}
     return workspace
 

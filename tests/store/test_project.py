@@ -15,7 +15,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bccore.errors import BccoreError
-from bccore.reports.study import StudyReport
 from bccore.server.jobs import Job
 from bccore.server.workspace import Workspace
 from bccore.store import project_file
@@ -28,6 +27,7 @@ from bccore.ui.project import project_of, workspace_of
 from bccore.validation.crossfit import Fitter, cross_fit
 from bccore.validation.leaderboard import leaderboard
 from tests.reports.reading import Report
+from tests.reports.test_dashboard import open_page
 from tests.store.keep_project import FOLDER, QUICK, days_work, open_question, risks, train
 
 KEPT = sorted(FOLDER.glob(f"*.{EXTENSION}"))
@@ -73,8 +73,9 @@ def assert_same(ours, theirs, seen=None):
 
 
 def report(workspace):
-    run, tried = workspace.run, workspace.others_tried(workspace.run)
-    return Report(StudyReport(run.comparison, run.choices, workspace.model_name, tried).html())
+    page = open_page(workspace, "report")
+    assert not page.error
+    return Report(workspace.jobs["report"][1].result.html)
 
 
 def rezipped(content, change):
@@ -107,6 +108,7 @@ def test_everything_comes_back_without_a_read_an_audit_or_a_fit(work, content, m
             pd.testing.assert_frame_equal(*boards)
     assert not again.stale and not again.busy
     ours, theirs = report(work), report(again)
+    assert "Curves by grade" in ours.text and "No external validation" not in ours.text
     assert (ours.text, ours.figures) == (theirs.text, theirs.figures)
 
 

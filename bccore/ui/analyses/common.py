@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import pandas as pd
 import streamlit as st
 
-from bccore.analyses.summary import Analysis, summarise
+from bccore.analyses.summary import Analysis, Summary, summarise
 from bccore.compute.progress import Steps
 from bccore.data.dataset import Dataset
 from bccore.evaluation.catalogue import METRICS
@@ -70,8 +70,7 @@ def show_result(
     above()
     table(summary.frame, summary.title, _fitted(summary.frame, tooltips or {}), most_rows=40)
     caption(" ".join(summary.notes))
-    # Results that read the same are the same, though they were computed twice.
-    key, chosen = (summary.sentence, summary.frame.to_csv()), for_report(workspace, source)
+    key, chosen = _as_read(summary), for_report(workspace, source)
     bound(
         st.checkbox,
         "Include this in the report",
@@ -95,6 +94,15 @@ def _document(result: Analysis) -> Document:
 def for_report(workspace: Workspace, data: Dataset) -> dict[Hashable, Analysis]:
     """What the user has ticked, for these rows and this outcome."""
     return workspace.state.setdefault(f"analyses for the report of {data.fingerprint}", {})
+
+
+def add_to_report(workspace: Workspace, data: Dataset, result: Analysis) -> None:
+    for_report(workspace, data)[_as_read(summarise(result))] = result
+
+
+def _as_read(summary: Summary) -> Hashable:
+    """Results that read the same are the same, though they were computed twice."""
+    return summary.sentence, summary.frame.to_csv()
 
 
 def _fitted(frame: pd.DataFrame, tooltips: Mapping[str, str]) -> dict[str, Any]:

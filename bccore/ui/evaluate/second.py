@@ -77,7 +77,7 @@ def second_cohort(workspace: Workspace) -> Scored:
             cohort, roles, columns, _vouched(first.model, cohort, columns, confirmed)
         ),
     )
-    workspace.state[_LAST] = comparison.data.fingerprint, settled
+    note_second_cohort(workspace, workspace.run.data if workspace.run else comparison.data, settled)
     show_findings(first.findings)
     _show_populations(workspace, comparison, first)
     if recalibration != _FROZEN:
@@ -88,6 +88,10 @@ def second_cohort(workspace: Workspace) -> Scored:
     }
     data, rule = first.data, comparison.recipe.threshold
     return Scored(entries, data.outcome, data.frame, first.rows, groupings(data.columns), rule)
+
+
+def note_second_cohort(workspace: Workspace, data: Dataset, second: SecondCohort) -> None:
+    workspace.state[_LAST] = data.fingerprint, second
 
 
 def last_second_cohort(workspace: Workspace, data: Dataset) -> SecondCohort | None:

@@ -23,6 +23,7 @@ from bccore.genomics.wording import origin_sentence, stage_names
 from bccore.phrases import listing
 from bccore.server.jobs import Job
 from bccore.server.workspace import Workspace
+from bccore.store.project import TableKey
 from bccore.ui.genes.results import FUNNEL
 from bccore.ui.needs import need_data
 from bccore.ui.widgets import (
@@ -52,7 +53,7 @@ _RUNS_HELP = "Names with commas between them. FIRST:LAST stands for a run of col
 class Setup:
     """What the user has chosen for one table. It holds one copy of the expression, not many."""
 
-    name: str
+    of: TableKey | None
     columns: GeneColumns = field(default_factory=GeneColumns)
     matrix: Table | None = None
     uploads: int = 0
@@ -94,7 +95,7 @@ def need_gene_test(workspace: Workspace) -> GeneTest:
         )
         st.stop()
     data = need_data(workspace)
-    setup = _setup(workspace, data)
+    setup = _setup(workspace)
     with st.spinner("Finding the genes"):
         table = setup.table(data)
     if isinstance(table, BccoreError):
@@ -131,11 +132,11 @@ def _warn_of_the_audit(data: Dataset) -> None:
     show_findings(finding for finding in data.findings if finding.severity == "serious")
 
 
-def _setup(workspace: Workspace, data: Dataset) -> Setup:
+def _setup(workspace: Workspace) -> Setup:
     """Another table's matrix and corrections must not be applied to this one."""
     setup = workspace.state.get("genes")
-    if setup is None or setup.name != data.name:
-        setup = workspace.state["genes"] = Setup(data.name)
+    if setup is None or setup.of != workspace.table_key:
+        setup = workspace.state["genes"] = Setup(workspace.table_key)
     return setup
 
 
@@ -176,7 +177,7 @@ def _metabric_button(workspace: Workspace) -> None:
         cohort = load_table("metabric")
         workspace.open_table(cohort, inspect_table(cohort))
     data = need_data(workspace)
-    setup = workspace.state["genes"] = Setup(data.name, source=_PAPER)
+    setup = workspace.state["genes"] = Setup(workspace.table_key, source=_PAPER)
     if isinstance(table := setup.table(data), GeneTable):
         _ask(workspace, setup, table)
     st.rerun()
