@@ -12,12 +12,16 @@ from bccore.evaluation.wording import show
 from bccore.plots.nomogram import nomogram_figure
 from bccore.reports.disclosure import FEWEST, patients_by_value
 from bccore.reports.document import Block, Figure, Lines, Table, Text
+from bccore.reports.external import external_sentence
 from bccore.validation.comparison import Comparison
 from bccore.validation.crossfit import Fitter
+from bccore.validation.external import SecondCohort
 from bccore.validation.final import train_model
 
 
-def equation_blocks(comparison: Comparison, name: str, fitter: Fitter | None) -> Iterator[Block]:
+def equation_blocks(
+    comparison: Comparison, name: str, fitter: Fitter | None, second: SecondCohort | None
+) -> Iterator[Block]:
     """Of the reported model, or else of the run's regression."""
     results, data = comparison.results, comparison.data
     offered = (each for each in (name, *REGRESSIONS) if each in REGRESSIONS and each in results)
@@ -29,7 +33,10 @@ def equation_blocks(comparison: Comparison, name: str, fitter: Fitter | None) ->
         own, other = (show(results[each].metrics()["auc"], "auc") for each in (regression, name))
         yield Text(f"{told} This is the run's regression, whose AUC is {own} against {other}.")
     try:
-        equation = equation_of(train_model(comparison, regression, fitter), extremes=False)
+        model = train_model(comparison, regression, fitter)
+        equation = equation_of(model, extremes=False)
+        if second and regression != name:
+            yield Text(external_sentence(second.judge(model, data)))
     except BccoreError as error:
         yield Text(error.problem)
         return

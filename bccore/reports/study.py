@@ -85,7 +85,7 @@ class StudyReport:
             sections.append(
                 Section("External validation", [*external_blocks(comparison, external)])
             )
-        full = [*equation_blocks(comparison, name, self.fitter)]
+        full = [*equation_blocks(comparison, name, self.fitter, self.second)]
         sections.append(Section("The full model", full))
         yield Progress(0.4, "Explaining the model")
         printed = name in REGRESSIONS and any(isinstance(block, Lines) for block in full)

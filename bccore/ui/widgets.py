@@ -133,6 +133,8 @@ def image_menu(
                 "Width",
                 list(COLUMNS),
                 index=1,
+                horizontal=True,
+                label_visibility="collapsed",
                 disabled=not narrow,
                 format_func=lambda each: f"{each.title()} column, {COLUMNS[each].millimetres} mm",
                 key=f"width {key}",

@@ -53,7 +53,7 @@ MODELS = {
         transform="yeo-johnson", label_encode=True, transform_all=True
     ),
     "Cox by period": lambda: bccore.train("gbsg", "cox", folds=2),
-    "Cox, competing": lambda: bccore.train("rotterdam", "cox", folds=2),
+    "Cox, competing": lambda: bccore.train("rotterdam", "cox", outcome="recur", folds=2),
     "format 1, Cox": lambda: bccore.load(SAVED / "format1" / "cox.bccore"),
     "format 1, bands": lambda: bccore.load(SAVED / "format1" / "bands.bccore"),
 }
@@ -101,6 +101,11 @@ def test_the_printed_equation_gives_the_risks(name):
     levels = {each.symbol: each.levels for each in equation.inputs}
     found = [by_hand(str(equation), typed(equation, row), levels) for row in x]
     assert len(found) > 20 and found == pytest.approx(risks, abs=3e-4)
+
+
+def test_the_cox_cases_have_periods_and_a_competing_event():
+    assert {"LP2", "LC", "S2"} <= {symbol for symbol, _ in case("Cox, competing")[0].lines}
+    assert "LP2" in str(case("Cox by period")[0])
 
 
 def test_a_plain_model_has_a_plain_equation():
