@@ -9,7 +9,6 @@ import numpy as np
 import plotly.graph_objects as go
 
 from bccore.equations.nomogram import Nomogram, Scale
-from bccore.plots.paper import WIDE
 from bccore.plots.theme import ACCENT, NEUTRAL, literal, new_figure
 
 _ROW = 46  # pixels
@@ -27,7 +26,7 @@ def nomogram_figure(nomogram: Nomogram) -> go.Figure:
         _ruler("Total points", totals, stretch),
         replace(nomogram.risk, points=nomogram.risk.points * stretch),
     ]
-    figure = new_figure(height=30 + _ROW * len(rows), showlegend=False, margin_t=10, meta=WIDE)
+    figure = new_figure(height=30 + _ROW * len(rows), showlegend=False, margin_t=10)
     for row, scale in enumerate(rows):
         is_ruler = row == 0 or row >= len(rows) - 2
         ends = [0, 100] if row == len(rows) - 2 else np.sort(scale.points)

@@ -1,5 +1,6 @@
 """Any figure as a journal prints it: at a column's width, on white, and readable in grey."""
 
+import textwrap
 from dataclasses import dataclass
 from itertools import cycle
 from math import ceil
@@ -11,13 +12,14 @@ from bccore.plots.theme import LOW_TO_HIGH, NEUTRAL
 
 Width = Literal["single", "double"]
 
-WIDE = "wide"  # as its layout's `meta`, marks a figure that one column cannot hold
 FONT, INK, GRID = "Arial, Helvetica, sans-serif", "#1c2730", "#e8ecef"
 _DASHES = ("solid", "9px,4px", "2px,3px", "10px,3px,2px,3px", "16px,5px", "8px,3px,2px,3px,2px,3px")
 _SYMBOLS = ("circle", "square", "triangle-up", "diamond", "cross", "x")
 _HATCHES = ("", "/", ".", "x", "-")
 _LIGHT_TO_DARK = [[0.0, "#9fd0ee"], [0.5, "#9b7fb0"], [1.0, "#8a3800"]]
 _LEGEND_LINE = 16  # pixels
+_LONGEST_ROW_NAME = 10  # letters, as is the next
+_NARROW_TITLE = 36
 _LEGEND_KEY = 50
 _LETTER = 0.55  # of the font's size
 
@@ -32,8 +34,16 @@ class Column:
 COLUMNS: dict[Width, Column] = {"single": Column(85, 400, 12), "double": Column(175, 680, 11)}
 
 
+def is_wide(figure: go.Figure) -> bool:
+    """Whether it has panels or named rows, which would leave one column no room for the plot."""
+    first = (trace.y for trace in figure.data[:1] if "y" in trace and trace.y is not None)
+    rows = [*(figure.layout.yaxis.ticktext or ()), *(row for each in first for row in each[:50])]
+    named = any(isinstance(row, str) and len(row) > _LONGEST_ROW_NAME for row in rows)
+    return named or len([*figure.select_xaxes()]) > 1
+
+
 def column_for(figure: go.Figure, width: Width) -> Column:
-    return COLUMNS["double" if figure.layout.meta == WIDE else width]
+    return COLUMNS["double" if is_wide(figure) else width]
 
 
 def on_paper(figure: go.Figure, width: Width = "double") -> go.Figure:
@@ -49,10 +59,14 @@ def on_paper(figure: go.Figure, width: Width = "double") -> go.Figure:
         dragmode=False,
     )
     figure.update_xaxes(gridcolor=GRID).update_yaxes(gridcolor=GRID)
+    if column is COLUMNS["single"] and (title := figure.layout.xaxis.title.text):
+        lines = textwrap.wrap(title, _NARROW_TITLE, break_long_words=False)
+        figure.layout.xaxis.title.text = "<br>".join(lines)
     figure.update_traces(customdata=None, hovertemplate=None)
-    for trace in figure.select_traces({"type": "scatter"}):
-        if [*map(list, trace.marker.colorscale or ())] == LOW_TO_HIGH:  # whose ends are one grey
-            trace.marker.colorscale = _LIGHT_TO_DARK
+    markers = (trace.marker for trace in figure.select_traces({"type": "scatter"}))
+    for coloured in (figure.layout.coloraxis, *markers):
+        if [*map(list, coloured.colorscale or ())] == LOW_TO_HIGH:  # whose ends are one grey
+            coloured.colorscale = _LIGHT_TO_DARK
     listed = [each for each in figure.data if each.name and each["showlegend"] is not False]
     if figure.layout.showlegend is not False and listed:
         _without_colour(listed)

@@ -18,7 +18,7 @@ from bccore.errors import BccoreError, Finding, describe_without_values
 from bccore.evaluation.catalogue import METRICS
 from bccore.files.export import to_download
 from bccore.plots import images
-from bccore.plots.paper import COLUMNS, WIDE, Width
+from bccore.plots.paper import COLUMNS, Width, is_wide
 from bccore.server.jobs import UNEXPECTED, Job
 from bccore.workflows.wording import on_page
 
@@ -104,7 +104,7 @@ def chart(
                 key,
                 lambda kind, width: images.draw([figure], kind, width)[0],
                 _file_name(name),
-                narrow=room == "any" and figure.layout.meta != WIDE,
+                narrow=room == "any" and not is_wide(figure),
             )
     return chosen
 

@@ -9,7 +9,7 @@ import docx
 import numpy as np
 import pandas as pd
 import pytest
-from PIL import Image
+from PIL import Image, ImageColor
 from scipy.special import logit
 
 import bccore
@@ -23,7 +23,7 @@ from bccore.files.output import check_output, signed
 from bccore.models.catalogue import CATALOGUE
 from bccore.plots import images
 from bccore.plots.discrimination import roc_figure
-from bccore.plots.paper import on_paper
+from bccore.plots.paper import COLUMNS, on_paper
 from bccore.reports.document import Figure, Lines, Section, Text
 from bccore.reports.study import StudyReport
 from bccore.reports.word import figures_zip, word_file
@@ -116,6 +116,18 @@ def test_figures_fit_a_column_whole_and_leave_nothing_on_disk(
     path.write_bytes(signed(svg).replace(b"Chance", b"Luck"))
     with pytest.raises(bccore.BccoreError, match="not a file that bccore wrote"):
         check_output(path)
+
+
+def test_named_rows_get_two_columns_and_a_colour_scale_survives_grey(validated):
+    figures = {each.title: on_paper(each.figure, "single") for each in validated[0].figures}
+    swarm, wide = figures["Contributions (SHAP values)"], COLUMNS["double"].pixels
+    assert swarm.layout.width == figures["Nomogram"].layout.width == wide
+    assert figures["Each model against no skill"].layout.width == wide
+    assert figures["Importance of each predictor"].layout.width == wide
+    assert figures["ROC curves"].layout.width < wide
+    scale = swarm.layout.coloraxis.colorscale or swarm.data[0].marker.colorscale
+    low, high = (ImageColor.getcolor(scale[end][1], "L") for end in (0, -1))
+    assert low - high > 100
 
 
 def test_without_a_browser_word_is_refused_before_any_work(tmp_path, monkeypatch):

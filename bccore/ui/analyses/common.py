@@ -85,10 +85,8 @@ def show_result(
 def _document(result: Analysis) -> Document:
     from bccore.reports.analyses import analysis_sections
 
-    outcome = result.data.outcome.title
-    return Document(
-        summarise(result).title, f"The outcome is {outcome}.", analysis_sections([result])
-    )
+    title, rows = f"An analysis of {result.data.outcome.title}", f"{len(result.data):,} rows."
+    return Document(title, rows, analysis_sections([result]))
 
 
 def for_report(workspace: Workspace, data: Dataset) -> dict[Hashable, Analysis]:
