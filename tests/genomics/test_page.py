@@ -50,12 +50,12 @@ def test_every_section_draws_after_a_run(open_genes, cohort):
         "The panel": "two folds agree",
         "Risk": "the record itself has an AUC of",
     }.items():
-        app.session_state["genes sections"] = section
+        app.query_params["genes sections"] = section
         assert not app.run().exception
         assert words in app.info[0].value
-    app.session_state["genes sections"] = "One patient"
+    app.query_params["genes sections"] = "One patient"
     app.run()
-    app.session_state["genes sections"] = "One patient"
+    app.query_params["genes sections"] = "One patient"
     desk = desks(workspace)[app.session_state["genes desk"]]
     desk.entry = Entry({"age": "61,5", "size": "30", "grade": ""})
     assert app.run().metric[0].label == "From the clinical record"
