@@ -84,7 +84,7 @@ class Project:
     shown: int | None  # the number of the run that the pages show
     model_name: str | None
     tried: tuple[Tried, ...]
-    for_reports: tuple[ForReport, ...]
     # What pages have kept, under their own keys: other tables, and the values of controls.
     tables: Mapping[str, Table]
     settings: Mapping[str, Any]
+    for_reports: tuple[ForReport, ...] = ()

@@ -378,6 +378,6 @@ class Project(Stored, tag="project"):
     shown: int | None
     model_name: str | None
     tried: tuple[Tried, ...]
-    for_reports: tuple[ForReport, ...]
     tables: dict[str, SharedTable]
     settings: dict[str, bool | int | float | str | list[int | float | str] | None]
+    for_reports: tuple[ForReport, ...] = ()
