@@ -4,7 +4,7 @@ import logging
 import re
 import string
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import date
 from functools import partial
 from typing import Any, Literal, ParamSpec, TypeVar
@@ -95,7 +95,8 @@ def chart(
     """A plot with an image download. `name` is read by screen readers and names the file."""
     config = {"displaylogo": False, "modeBarButtons": [["zoom2d", "resetScale2d"]]}
     key = key or f"chart {name}"
-    with st.container(gap=None):
+    # A plot that stretches must stand directly in the column whose height it takes.
+    with nullcontext() if "height" in options else st.container(gap=None):
         place = st if room == "any" else st.container(key=f"room {room} {key}")
         chosen = place.plotly_chart(figure, key=key, config=config, alt=name, **options)
         with st.container(horizontal=True, horizontal_alignment="right"):

@@ -24,7 +24,7 @@ TREES = PALETTE[2]  # XGBoost's own colour is the event's, which shares this plo
 GAMMA = "Simulated patients, whose risk rises with the logarithms of two skewed markers."
 _FILL_SCREEN = (
     "<style>.st-key-pictures [data-testid=stColumn] "
-    "{ height: clamp(270px, 100vh - %dpx, 560px) }</style>"
+    "{ height: clamp(270px, 100vh - %dpx, 560px); margin-bottom: 3rem }</style>"  # for its button
 )
 
 
