@@ -32,6 +32,7 @@ SECTIONS = {
     "long": commands.long_tables,
     "first-page": dashboard.first_page,
     "pages": dashboard.pages,
+    "field": dashboard.patient_field,
     "users": dashboard.five_users,
     "million": dashboard.million_pages,
 }

@@ -49,6 +49,9 @@ def every_verb(folder, options):
                 [folder / "scored.csv", "--outcome", "status", "--risk", "risk"],
                 [scored, "risk"],
             ),
+            "regress": ([path], [frame]),
+            "added-value": ([path, "--add", "nodes"], [frame]),
+            "markers": ([path], [frame]),
             "report": (
                 [path, "--models", "logistic,xgboost", "--output", folder / "report.html"],
                 [frame, folder / "report.html"],

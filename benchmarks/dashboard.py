@@ -4,6 +4,7 @@ import shutil
 import sys
 import time
 from contextlib import contextmanager
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -109,11 +110,7 @@ def pages(folder, options, shapes=SHAPES):
         tables[f"{name}, {rows:,} × {columns:,}"] = write_table(folder, rows, columns, options.seed)
     results = {}
     with chromium() as browser:
-        with serve(folder / "log.txt", *QUIET, command=BARE) as url:
-            page = arrive(browser, url)
-            settle(page)
-            bare = typical(page, nudge(page, "Bars"))
-            page.context.close()
+        bare = _bare_redraw(browser, folder)
         for table in tables.values():
             with serve(folder / "log.txt") as url:
                 page = arrive(browser, url)
@@ -125,6 +122,28 @@ def pages(folder, options, shapes=SHAPES):
     heading(f"In the browser; the bare page redraws in {bare:.2f} s", "step", *tables)
     for step, cells in results.items():
         line(step, *cells)
+
+
+def _bare_redraw(browser, folder):
+    with serve(folder / "log.txt", *QUIET, command=BARE) as url:
+        page = arrive(browser, url)
+        settle(page)
+        seconds = typical(page, nudge(page, "Bars"))
+        page.context.close()
+    return seconds
+
+
+def _field_changer(page):
+    timed(page, page.get_by_role("button", name="Fill in an example").click)
+    field = page.locator(".patient-form").get_by_role("textbox").first
+    values = cycle([float(field.input_value()) + step for step in (1, 2)])
+
+    def change():
+        field.fill(str(next(values)))
+        page.evaluate(_WATCH)
+        field.press("Enter")
+
+    return change
 
 
 def _walk(page, table, bare):
@@ -175,16 +194,10 @@ def _walk(page, table, bare):
     yield "plot another feature", ratio(plot_another)
 
     yield "open Patient", click("link", "Patient")
-    timed(page, page.get_by_role("button", name="Fill in an example").click)
-    field = page.get_by_role("textbox").first
-    value = float(field.input_value())
+    yield "change a patient's field", ratio(_field_changer(page))
 
-    def change_field():
-        field.fill(str(value + next(turns) % 2 + 1))
-        page.evaluate(_WATCH)
-        field.press("Enter")
-
-    yield "change a patient's field", ratio(change_field)
+    yield "open Analyses", click("link", "Analyses")
+    yield "Analyses: slowest tab", slowest_tab()
 
     visit(page, "Report")
     yield "build the report", click("button", "report")
@@ -205,13 +218,34 @@ def _until(page, text, selector="main"):
 def _open(page, table):
     if isinstance(table, Path):
         page.locator("input[type=file]").first.set_input_files(table)
+        page.get_by_role("button", name="Accept", exact=True).click()
     else:
         page.get_by_role("button", name=table).first.click()
-    page.get_by_role("button", name="Compare models").first.wait_for()
+    page.get_by_role("button", name="Compare models", exact=True).first.wait_for()
 
 
 def million_pages(folder, options):
     pages(folder, options, {"a million": (1_000_000, 30)})
+
+
+def patient_field(folder, options):
+    """One visitor changes a field, first alone and then while another trains on a long table."""
+    heading("A patient's field", "bare page", "idle", "while models are fitted")
+    with chromium() as browser:
+        bare = _bare_redraw(browser, folder)
+        with serve(folder / "log.txt") as url:
+            page, trainer = arrive(browser, url), arrive(browser, url)
+            _open(page, "SEER")
+            press(page, "Compare models")
+            press(page, DONE)
+            change = _field_changer(page)
+            idle = typical(page, change)
+            _open(trainer, write_table(folder, *SHAPES["long"], options.seed))
+            trainer.get_by_role("button", name="Compare models").first.click()
+            trainer.get_by_role("button", name="Cancel").wait_for()
+            busy = typical(page, change)
+            assert trainer.get_by_role("button", name="Cancel").is_visible()
+    line(f"{bare:.3f} s", *(f"{each:.2f} s, {each / bare:.1f}×" for each in (idle, busy)))
 
 
 def five_users(folder, options):
