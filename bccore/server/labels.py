@@ -25,6 +25,7 @@ def run_label(run: Run, runs: Sequence[Run]) -> str:
     words = [
         *differing([lambda each: table_name(each.table, runs)], runs),
         *differing([_outcome, _patients, lambda each: _columns(each, columns)], same_table),
+        *differing(_ROLES, same_table),
         *differing(_SETTINGS, runs),
     ]
     label = "; ".join(filter(None, words)) or table_name(run.table, runs)
@@ -56,6 +57,16 @@ def _columns(run: Run, titles: dict[str, str]) -> str:
     return f"without {joined(lacking)}"
 
 
+def _treatments(run: Run) -> str:
+    titles = [column.title for column in run.data.predictors if column.is_treatment]
+    return f"{joined(titles)} as treatment" if run.choices.roles.treatment and titles else ""
+
+
+def _patient_id(run: Run) -> str:
+    name = run.choices.roles.patient_id
+    return f"patients by {name}" if name else ""
+
+
 def _models(run: Run) -> str:
     names = run.recipe.models
     if names[_MOST_NAMED:] or not names:
@@ -69,6 +80,12 @@ def _augmentation(run: Run) -> str:
     return amounts if recipe.resample == "augment" else ""
 
 
+_ROLES: tuple[Callable[[Run], str], ...] = (
+    lambda run: ", ".join(run.choices.roles.derive),
+    _treatments,
+    _patient_id,
+    lambda run: "case-control" if run.data.outcome.case_control else "",
+)
 _SETTINGS: tuple[Callable[[Run], str], ...] = (
     lambda run: run.recipe.preparation_summary,
     _augmentation,

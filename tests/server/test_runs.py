@@ -7,9 +7,11 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
+from streamlit.testing.v1 import AppTest
 
 import bccore
 from bccore.cli.main import main
+from bccore.cohorts.loading import load_table
 from bccore.data.roles import Roles
 from bccore.errors import BccoreError
 from bccore.files.table import ReadOptions
@@ -43,6 +45,54 @@ def test_labels_say_what_differs():
         "Run 3: died = yes within 1 year; 3 predictors; seed 0",
         "Run 4: died = yes within 2 years; 3 predictors; seed 7",
     ]
+
+
+def test_labels_name_the_roles_that_differ():
+    workspace, roles = Workspace(), replace(STATUS, derive=("old = age > 60",))
+    changes = {}, {"treatment": ("grade",)}, {"case_control": True}, {"derive": ("old = age > 70",)}
+    for change in changes:
+        train(workspace, CLINIC, replace(roles, **change))
+    assert [workspace.label(run) for run in workspace.runs] == [
+        "Run 1: old = age > 60",
+        "Run 2: old = age > 60; grade as treatment",
+        "Run 3: old = age > 60; case-control",
+        "Run 4: old = age > 70",
+    ]
+
+
+def test_a_second_file_of_the_same_name_does_not_inherit_its_unit():
+    def script(workspace, tables):
+        from bccore.cohorts.recognition import describe
+        from bccore.ui.evaluate.uploads import choose_roles
+
+        choose_roles(workspace, tables[-1], describe(tables[-1]))
+
+    def unit():
+        return next(menu for menu in app.run().selectbox if menu.label.startswith("Unit of"))
+
+    first, second = (
+        load_table(csv(clinic(seed=seed).rename(columns={"months": "time"})), "export.csv")
+        for seed in (0, 1)
+    )
+    app = AppTest.from_function(script, args=(Workspace(), tables := [first]), default_timeout=60)
+    unit().select("months")
+    assert unit().value == "months"
+    tables.append(second)
+    assert unit().value is None
+
+
+def test_a_second_table_says_which_sheet_was_read():
+    def script(workspace):
+        from bccore.ui.evaluate.uploads import uploaded_table
+
+        uploaded_table(workspace, "Others")
+
+    with pd.ExcelWriter(book := io.BytesIO()) as writer:
+        for sheet in ("North", "South"):
+            clinic(20).to_excel(writer, sheet_name=sheet, index=False)
+    workspace = Workspace(state={"evaluate upload Others": load_table(book.getvalue(), "a.xlsx")})
+    app = AppTest.from_function(script, args=(workspace,), default_timeout=60).run()
+    assert "South" in app.caption[-1].value
 
 
 def test_another_sheet_or_file_of_the_same_name_starts_afresh():

@@ -127,7 +127,8 @@ def _choose_risks(
             options=offered,
             help="The first is described in detail, and compared with the others.",
         )
-        percent = kept(workspace, st.toggle, "They are percentages", False, f"percent {table.name}")
+        key = f"percent {table.fingerprint}"
+        percent = kept(workspace, st.toggle, "They are percentages", False, key)
     return columns, percent
 
 

@@ -130,7 +130,7 @@ def _upload(workspace: Workspace, model: Model) -> tuple[Table, Roles, dict[str,
             problem = error.problem
             caption(problem)
         label = "Choose the outcome and follow-up time myself"
-        if problem or kept(workspace, st.toggle, label, False, f"roles of {cohort.name}"):
+        if problem or kept(workspace, st.toggle, label, False, f"roles of {cohort.fingerprint}"):
             described = workspace.remember(("described", cohort), lambda: describe(cohort))
             roles = choose_roles(workspace, cohort, described, like=model.outcome)
     return cohort, roles, columns
@@ -148,7 +148,7 @@ def _match(workspace: Workspace, model: Model, cohort: Table) -> dict[str, str]:
     chosen = {}
     with st.container(horizontal=True):
         for column in every:
-            key, default = f"match {cohort.name} {column.name}", found.get(column.name)
+            key, default = f"match {cohort.fingerprint} {column.name}", found.get(column.name)
             if column in shown:
                 options = list(dict.fromkeys(filter(None, [default, *cohort.frame.columns])))
                 title = plain(column.title_with_unit)

@@ -20,7 +20,7 @@ from bccore.files.table import Table
 from bccore.server.workspace import Workspace
 from bccore.ui.data.follow_up import competing_menu, time_menus
 from bccore.ui.kept import kept
-from bccore.ui.widgets import caption, plain
+from bccore.ui.widgets import caption, plain, show_findings
 
 
 def uploaded_table(workspace: Workspace, label: str, wanted: Sequence[str] = ()) -> Table:
@@ -34,6 +34,7 @@ def uploaded_table(workspace: Workspace, label: str, wanted: Sequence[str] = ())
         st.stop()
     if file is None:
         caption(f"Using {table.name}. Upload another file to replace it.")
+    show_findings(finding for finding in table.findings if finding.code == "sheet")
     return table
 
 
@@ -49,14 +50,14 @@ def choose_roles(
         raise BccoreError("No column of this file could be the outcome.", "Add one with 0 or 1.")
 
     def ask(widget: Callable[..., Any], label: str, default: Any, **options: Any) -> Any:
-        return kept(workspace, widget, label, default, f"{label} of {table.name}", **options)
+        return kept(workspace, widget, label, default, f"{label} of {table.fingerprint}", **options)
 
     with st.container(horizontal=True):
         outcome = ask(st.selectbox, "Outcome", candidates[0], options=candidates)
         guess = choose_outcome(described, Roles(outcome, yes_no=True))
         labels = class_labels(described.frame[outcome], described.columns[outcome])
         evident = [] if isinstance(guess, Question) or len(labels) < 2 else list(guess.event)
-        key = f"event in {outcome} of {table.name}"
+        key = f"event in {outcome} of {table.fingerprint}"
         event = kept(workspace, st.multiselect, "The event is", evident, key, options=labels)
         times: tuple[str, ...] | None = ()
         unit, horizon = "", None
@@ -93,7 +94,7 @@ def choose_roles(
     roles = roles.matched_to(list(described.columns))
 
     def menu(label: str, default: list[str], **options: Any) -> list[str]:
-        key = f"{label} beside {outcome} {event} of {table.name}"
+        key = f"{label} beside {outcome} {event} of {table.fingerprint}"
         return kept(workspace, st.multiselect, label, default, key, **options)
 
     # Which events compete does not depend on the horizon, which a model may be yet to give.
