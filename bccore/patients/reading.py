@@ -36,6 +36,8 @@ class PatientFile:
     problems: dict[int, tuple[str, ...]]  # row position -> a sentence for each doubtful cell
     findings: tuple[Finding, ...] = ()  # about the file as a whole, such as a guessed encoding
     refused: Mapping[int, str] = field(default_factory=dict)  # row -> why it has no values
+    sheet: str | None = None  # the one that was read
+    sheets: tuple[str, ...] = ()
 
 
 def match_columns(names: Iterable[str], columns: Sequence[Column]) -> dict[str, str]:
@@ -111,12 +113,15 @@ def read_patients(
             values[column.name] = _days(heading, raw, reader, problems)
         else:
             values[column.name] = _categories(column, heading, raw, levels, reader, problems)
+    _note_twins(cells, names, set(matched.values()), problems)
     frame = pd.DataFrame(values, index=pd.RangeIndex(len(cells)), copy=False)
     if cells.refused:
         frame = frame.drop(index=list(cells.refused)).reindex(frame.index)
     problems = {row: problems[row] for row in sorted(problems) if row not in cells.refused}
     original = with_index(source) if isinstance(source, pd.DataFrame) else _as_typed(cells, names)
-    return PatientFile(original, frame, problems, cells.findings, cells.refused)
+    return PatientFile(
+        original, frame, problems, cells.findings, cells.refused, cells.read_as.sheet, cells.sheets
+    )
 
 
 def read_for(
@@ -132,6 +137,19 @@ def _known_names(known: set[str], row: Sequence[str]) -> int:
     starts = (cell[:200] for cell in row[:500])
     found = {_letters(text) or text for text in starts if text.strip("0123456789.,;-")} & known
     return sum(not name.isdigit() for name in found)
+
+
+def _note_twins(
+    cells: Cells, names: Sequence[str], used: set[str], problems: dict[int, tuple[str, ...]]
+) -> None:
+    """Adds to `problems` the rows where a repeated heading, such as nodes, has another value."""
+    for position, (heading, name) in enumerate(zip(cells.header, names, strict=True)):
+        if name not in used and (first := words.tidy(heading)) in used:
+            ours, theirs = (cells.columns[at].to_pylist() for at in (names.index(first), position))
+            sentence = f"{first}: two columns of this name disagree, and the first was read."
+            for row, pair in enumerate(zip(ours, theirs, strict=True)):
+                if words.cell_text(pair[1]) not in ("", words.cell_text(pair[0])):
+                    problems[row] = (*problems.get(row, ()), sentence)
 
 
 def _numbers(

@@ -32,7 +32,8 @@ ARCHIVE = Archive(
     FORMAT,
     max_bytes=1_000_000_000,
     max_tree_bytes=100_000_000,
-    if_foreign="Choose a file saved on the Patient page or by bccore train.",
+    if_foreign="Choose a file saved on the Patient page or by bccore train. "
+    "A project opens under Open saved work.",
     if_damaged=_AGAIN,
     if_large="Use fewer columns or fewer trees.",
 )

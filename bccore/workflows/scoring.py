@@ -1,5 +1,6 @@
 """The verbs that use a trained model."""
 
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Unpack
@@ -72,7 +73,7 @@ def predict(model: Model, patients: Source, **options: Unpack[PredictOptions]) -
     >>> bccore.predict(model, patients).risk.notna().tolist()
     [True, False]
     """
-    found = score(model, patients, options)[0]
+    found = _score_and_warn(model, patients, options)
     scored = found.to_frame(options.get("interval", False), options.get("at", ()))
     if not isinstance(patients, pd.DataFrame):
         return scored
@@ -99,7 +100,7 @@ def explain(model: Model, patients: Source, **options: Unpack[ExplainOptions]) -
     >>> list(bccore.explain(model, patients))
     ['age', 'size', 'nodes', 'base', 'risk']
     """
-    tolerance, (scored, _) = tolerance_of(options), score(model, patients, options)
+    tolerance, scored = tolerance_of(options), _score_and_warn(model, patients, options)
     found = shapley.explain(scored.model, scored.x[~scored.refused], tolerance, options.get("jobs"))
     index = patients.index if isinstance(patients, pd.DataFrame) else pd.RangeIndex(len(scored))
     names = [f"{n} (in file)" if n in ("base", "risk") else n for n in model.schema.names]
@@ -139,6 +140,15 @@ def score(
     model = with_prevalence(model, options.get("prevalence"))
     found = read_for(model, patients, options=choices_from(options).reading)
     return score_patients(model, found).require_any(), tuple(found.findings)
+
+
+def _score_and_warn(model: Model, patients: Source, options: Mapping[str, Any]) -> Scored:
+    """A frame has no place for what concerns the whole file, such as a sheet that was not read."""
+    scored, findings = score(model, patients, options)
+    for finding in findings:
+        if finding.severity != "note" or finding.code == "sheet":
+            warnings.warn(finding.message, stacklevel=4)
+    return scored
 
 
 def tolerance_of(options: Mapping[str, Any]) -> float:

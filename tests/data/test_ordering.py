@@ -92,6 +92,8 @@ def test_seers_stages_and_grades_are_ordered(shared, file):
     ordered = [column for column in data.predictors if column.ordered]
     lowest = sorted(data.frame[column.name].cat.categories[0][:4] for column in ordered)
     assert lowest == ["IIA", "N1", "Regi", "T1", "Well"]
+    orders = [[level[:4] for level in data.frame[each.name].cat.categories] for each in ordered]
+    assert ["Well", "Mode", "Poor", "Undi"] in orders
 
 
 def test_a_report_pools_a_rare_stage_with_its_neighbour(patients):

@@ -109,6 +109,12 @@ def test_other_rows_cannot_turn_a_decimal_into_thousands():
         read(text + '1,"3,5",I\n')
 
 
+def test_a_repeated_heading_flags_the_rows_where_it_disagrees():
+    patients = read("nodes,size,grade,nodes\n1,20,I,1\n14,20,I,2\n3,20,I,\n,20,I,5\n")
+    assert list(patients.problems) == [1, 3]
+    assert "two columns of this name disagree" in patients.problems[1][0]
+
+
 def test_labels_in_comments_are_not_taken_for_the_header():
     patients = read("#Nodes,Tumour size,Grade\n#1,1,1\nnodes,size,grade\n0,12,I\n")
     assert patients.values.to_numpy().tolist() == [[0, 12, "I"]]

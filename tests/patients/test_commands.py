@@ -109,3 +109,13 @@ def test_risks_at_other_times_rise_through_the_headline():
     ).all()
     assert (found["risk_at_12_lower"] < found["risk_at_12"]).all()
     assert list(bccore.predict(model, patients, at=12))[-3:] == ["risk", "risk_at_12", "flags"]
+
+
+def test_python_warns_of_a_sheet_of_patients_that_it_did_not_read(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "week.xlsx") as writer:
+        for sheet, rows in (("Monday", 3), ("Tuesday", 1)):
+            pd.DataFrame([PATIENT] * rows).to_excel(writer, sheet_name=sheet, index=False)
+    with pytest.warns(UserWarning, match='also has "Tuesday"') as said:
+        assert len(bccore.predict(model_named("logistic"), path)) == 3
+        assert len(bccore.predict(model_named("logistic"), path, sheet="Tuesday")) == 1
+    assert [each.filename for each in said] == [__file__]

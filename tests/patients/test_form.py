@@ -202,6 +202,29 @@ def test_a_file_returns_every_row_and_goes_with_the_next_patient(tab, tmp_path):
     expect(page.get_by_text("ward.csv")).to_have_count(0)
 
 
+def test_nothing_overprints_or_is_cut_off_on_a_phone(tab):
+    page = tab()
+    page.set_viewport_size({"width": 360, "height": 740})
+    field(page, "Age").fill("19")
+    expect(page.locator(".risk-card")).to_contain_text("outside the range")
+    settle(page)
+    parts = ".patient-form :is(input, select), .risk-card, .patient-summary"
+    boxes = [each.bounding_box() for each in page.locator(parts).all()]
+    assert len(boxes) > 8 and all(0 <= box["x"] <= 360 - box["width"] for box in boxes)
+    assert page.locator(".risk-card").evaluate("card => card.scrollWidth <= card.clientWidth")
+    header = page.get_by_test_id("stHeader").bounding_box()
+    assert page.locator(".risk-reminder").bounding_box()["y"] > header["y"] + header["height"]
+
+
+def test_back_returns_to_the_section_of_explain_that_was_open(tab):
+    page = tab()
+    visit(page, "Explain")
+    open_tab(page, "One column")
+    visit(page, "Patient")
+    page.go_back()
+    expect(page.get_by_role("tab", selected=True)).to_have_text("One column")
+
+
 def test_a_random_walk_never_sees_a_risk_beside_other_values(tab, study):
     rng, frames, pages = random.Random(os.environ.get("WALK_SEED", "0")), [], [tab(), tab()]
     for page in pages:

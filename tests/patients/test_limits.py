@@ -1,5 +1,6 @@
 """A model says only what it can know: treatments, case-control tables, and odd measurements."""
 
+import io
 from dataclasses import replace
 from functools import cache
 
@@ -21,7 +22,9 @@ from bccore.patients.scoring import one_patient, score_patients
 from bccore.patients.template import allowed_values, empty_table
 from bccore.patients.what_if import variable_fields
 from bccore.reports.patient import patient_summary
+from bccore.reports.patient_wording import percent
 from bccore.server.workspace import Workspace
+from bccore.ui.kept import kept_values
 from bccore.ui.patient.desk import Entry, desks
 from tests.patients.clinic import PATIENT, ROLES, clinic, dataset, score, trained
 
@@ -154,6 +157,39 @@ def test_the_page_asks_for_the_prevalence():
         case_control(), pd.DataFrame({"a": [2], "b": [1]}), prevalence=0.025
     ).risk[0]
     assert f"{round(100 * risk)} of 100 people" in cards() and "adjusted to, 2.5%" in cards()
+    assert list(kept_values(workspace).values()) == [0.025]  # which a project holds
+
+
+def file_page(content, name):
+    def script(workspace, model):
+        from bccore.ui.patient.file import file_section
+
+        file_section(workspace, model)
+
+    workspace = Workspace()
+    app = AppTest.from_function(script, args=(workspace, german()), default_timeout=120)
+    desks(workspace)[app.run().session_state["patient desk"]].file = content, name
+    return app.run()
+
+
+def test_each_sheet_of_patients_is_named_and_can_be_scored():
+    with pd.ExcelWriter(book := io.BytesIO()) as writer:
+        for sheet, rows in (("Monday", [GERMAN] * 3), ("Tuesday", [GERMAN]), ("Notes", [{"a": 1}])):
+            pd.DataFrame(rows).to_excel(writer, sheet_name=sheet, index=False)
+    app = file_page(book.getvalue(), "week.xlsx")
+    assert "sheet Monday" in app.info[0].value and "3 of 3" in app.info[0].value
+    assert app.selectbox[0].select("Notes").run().error and not app.info
+    assert "1 of 1" in app.selectbox[0].select("Tuesday").run().info[0].value
+
+
+def test_the_page_offers_the_decimal_mark_that_it_asks_for():
+    rows = pd.DataFrame([GERMAN | {"pgr": "1,234"}, GERMAN])
+    app = file_page(rows.to_csv(index=False).encode(), "ward.csv")
+    assert "decimal mark" in app.error[0].value
+    for mark, pgr in ((".", 1234), (",", 1.234)):
+        shown = app.selectbox[0].select(mark).run().dataframe[0].value
+        risk = score(german(), pd.DataFrame([GERMAN | {"pgr": pgr}])).risk[0]
+        assert shown["risk"][1] == percent(risk)
 
 
 def test_a_typed_comma_with_two_readings_is_refused_whatever_the_other_fields_hold():

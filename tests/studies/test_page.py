@@ -3,6 +3,9 @@ from playwright.sync_api import expect
 from streamlit.testing.v1 import AppTest
 
 from bccore.paths import APP_FOLDER
+from bccore.server.jobs import Job
+from bccore.server.workspace import Workspace
+from bccore.studies.registry import STUDIES
 from bccore.ui.learn.demos import DEMOS
 from tests.browser import new_page, press, settle
 
@@ -42,3 +45,16 @@ def test_a_protocol_runs_only_when_asked_for():
     assert "94.53%" in app.info[0].value
     assert [button.label for button in app.main.button] == ["Run the paper's protocol"]
     assert not app.metric and not app.dataframe
+
+
+def test_a_cancelled_paper_is_marked_and_can_be_run_again():
+    def script(workspace, name):
+        from bccore.ui.learn.papers import show_paper
+
+        show_paper(workspace, name)
+
+    workspace, name = Workspace(), next(iter(STUDIES))
+    workspace.jobs[f"study {name}"] = name, Job.ended(None, cancelled=True)
+    app = AppTest.from_function(script, args=(workspace, name), default_timeout=60).run()
+    assert "cancelled" in app.warning[0].value
+    assert [button.label for button in app.button] == ["Run the paper's protocol"]

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import streamlit as st
@@ -10,6 +10,7 @@ from cachetools import LRUCache
 from streamlit import runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from bccore.files.table import ReadOptions
 from bccore.server.workspace import Workspace
 
 KEPT_DESKS = 30
@@ -36,6 +37,8 @@ class Desk:
     entry: Entry = field(default_factory=Entry)
     file: tuple[bytes, str] | None = None  # of patients, with its name
     file_result: Any = None
+    reading: ReadOptions = field(default_factory=ReadOptions)  # of that file
+    sheets: tuple[str, ...] = ()
     uploads: int = 0
     was_cleared: bool = False  # so no earlier patient comes back to it
     earlier: str = ""  # the desk that this tab had before a reload
@@ -43,7 +46,11 @@ class Desk:
 
     def remove_file(self) -> None:
         self.file = self.file_result = None
+        self.reading, self.sheets = ReadOptions(), ()
         self.uploads += 1
+
+    def read_as(self, **changes: Any) -> None:
+        self.reading, self.file_result = replace(self.reading, **changes), None
 
     def clear(self) -> None:
         self.entry, self.was_cleared = Entry(), True

@@ -14,11 +14,13 @@ from bccore.patients.template import allowed_values, empty_table
 from bccore.reports.patient_wording import file_sentence, percent, row_sentence
 from bccore.server.workspace import Workspace
 from bccore.ui.patient.desk import Desk, own_desk
-from bccore.ui.widgets import answer, caption, plain, say, show_error, show_findings, table
+from bccore.ui.widgets import answer, bound, caption, plain, say, show_error, show_findings, table
+from bccore.workflows.options import find_option
 
 SHOWN_ROWS, SHOWN_COLUMNS = 500, 60
 NAMED_ROWS = 4  # in sentences, which a phone does not cut off
 EXCEL_CELLS = 5_000_000  # a larger workbook takes minutes to write
+_DECIMAL_MARKS = {".": "Point, as in 2.5", ",": "Comma, as in 2,5"}
 
 
 def file_section(workspace: Workspace, model: Model) -> None:
@@ -58,12 +60,37 @@ def _score(desk: Desk, model: Model, content: bytes, name: str) -> None:
     try:
         if desk.file_result is None or desk.file_result[0].model is not model:
             with st.spinner("Scoring the patients"):
-                scored = score_patients(model, read_for(model, content, name)).require_any()
+                patients = read_for(model, content, name, desk.reading)
+                desk.read_as(sheet=desk.reading.sheet or patients.sheet)
+                desk.sheets = patients.sheets
+                scored = score_patients(model, patients).require_any()
                 desk.file_result = scored, _preview(scored)
     except BccoreError as error:
+        _reading_menus(desk, ask_decimal=any(use.option == "decimal" for use in error.remedy))
         show_error(error)
         return
-    _results(name, *desk.file_result)
+    _reading_menus(desk)
+    _results(f"{name}, sheet {desk.reading.sheet}" if desk.sheets[1:] else name, *desk.file_result)
+
+
+def _reading_menus(desk: Desk, ask_decimal: bool = False) -> None:
+    """Only what this file leaves open."""
+    if desk.sheets[1:]:
+        bound(
+            *(st.selectbox, "Sheet", "patient sheet", desk.reading.sheet),
+            lambda sheet: desk.read_as(sheet=sheet, decimal=None),
+            options=desk.sheets,
+            width=260,
+        )
+        caption(f"This file has {len(desk.sheets)} sheets. Only the chosen one is scored.")
+    if ask_decimal or desk.reading.decimal:
+        bound(
+            *(st.selectbox, find_option("decimal").label, "patient decimal", desk.reading.decimal),
+            lambda mark: desk.read_as(decimal=mark),
+            options=list(_DECIMAL_MARKS),
+            format_func=_DECIMAL_MARKS.get,
+            width=260,
+        )
 
 
 def _preview(scored: Scored) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from bccore.models.prevalence import with_prevalence
 from bccore.patients.scoring import one_patient, show_value
 from bccore.preparation.schema import Schema
 from bccore.server.workspace import Workspace
+from bccore.ui.kept import PREFIX
 from bccore.ui.widgets import say, show_error
 
 _FIELD = Schema((Column("Prevalence", "number", unit="%"),), ((),))
@@ -16,8 +17,8 @@ _FIELD = Schema((Column("Prevalence", "number", unit="%"),), ((),))
 
 def ask_prevalence(workspace: Workspace, model: Model) -> Model:
     """The model, adjusted once there is an answer. The box then goes, so the two cannot differ."""
-    given = workspace.state.setdefault("prevalences", {})
-    study = model.origin.fingerprint
+    given = workspace.state
+    study = f"{PREFIX}prevalence {model.origin.fingerprint}"  # so that a project holds it
     with st.container(border=True, horizontal=study in given, vertical_alignment="center"):
         if prevalence := given.get(study):
             say(f"Risks are adjusted to a prevalence of {show_value(100 * prevalence)}%.")
