@@ -58,3 +58,29 @@ def test_a_cancelled_paper_is_marked_and_can_be_run_again():
     app = AppTest.from_function(script, args=(workspace, name), default_timeout=60).run()
     assert "cancelled" in app.warning[0].value
     assert [button.label for button in app.button] == ["Run the paper's protocol"]
+
+
+# The labels of each plot that cross one another.
+COLLISIONS = """() => [...document.querySelectorAll(".js-plotly-plot")].flatMap(plot => {
+    const labels = [...plot.querySelectorAll(".annotation-text, .legendtext, .xtitle, .ytitle")]
+    const boxes = labels.map(label => label.getBoundingClientRect())
+    const cross = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left) > 2
+        && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 2
+    return labels
+        .filter((_, i) => boxes.some((box, j) => i !== j && cross(box, boxes[i])))
+        .map(label => label.textContent)
+})"""
+
+
+def test_no_labels_collide_on_a_classroom_projector(browser, app_url):
+    page, found = new_page(browser, viewport={"width": 1024, "height": 768}), {}
+    page.goto(f"{app_url}/learn")
+    for demo in DEMOS:
+        page.get_by_role("radio", name=demo).first.click()
+        settle(page)
+        expect(page.locator(".js-plotly-plot").first).to_be_visible()
+        found[demo] = page.evaluate(COLLISIONS)
+    page.add_style_tag(content=".js-plotly-plot text { font-size: 400px !important }")
+    assert page.evaluate(COLLISIONS)  # so the search can find them
+    page.context.close()
+    assert found == {demo: [] for demo in DEMOS}
