@@ -38,6 +38,8 @@ def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     """The text in UTF-8, and the encoding that it was in."""
     import chardet
 
+    if data.endswith(b"\n\x1a"):  # old laboratory systems end a file with Ctrl-Z
+        data = data[:-1]
     telling = data[:10_000] if data.isascii() else data  # an accent may come last
     encoding = encoding or chardet.detect(
         telling.translate(_WORDS_ONLY), max_bytes=len(data), include_encodings=_ENCODINGS

@@ -61,6 +61,10 @@ def test_a_workbook_opens_on_its_data_or_the_chosen_sheet():
         read_table(data, options=ReadOptions(sheet="x"))
 
 
+def test_an_end_of_file_mark_is_not_a_row():
+    assert read_table(CSV + b"\x1a", "a.csv").frame.equals(read_table(CSV, "a.csv").frame)
+
+
 def test_opendocument():
     def cell(value):
         if isinstance(value, str):
