@@ -66,7 +66,7 @@ def test_axe_finds_nothing_serious(page, tmp_path):
     page.locator("input[type=file]").first.set_input_files(tmp_path / "genes.csv")
     press(page, "Compare models")
     expect(button(LAST_BUTTON)).to_be_visible()
-    for title in ("Data", "Transform", "Compare", "Explain", "Learn", "Evaluate"):
+    for title in ("Data", "Analyses", "Transform", "Compare", "Explain", "Learn", "Evaluate"):
         visit(page, title)
         found += in_both_themes(page, table if title == "Compare" else plot)
     open_tab(page, "What if I act on it?")

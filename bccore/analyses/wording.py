@@ -88,11 +88,12 @@ def regression_notes(table: RegressionTable) -> Iterator[str]:
 
 def added_value_sentence(result: AddedValue) -> str:
     added, test, change = _titles(result.added), result.test, result.changes["auc"]
+    base = f"{len(result.base):,} other columns" if result.base[3:] else _titles(result.base)
     if test is None:
         fit = f"Adding {added} cannot be tested: the base columns already determine it."
     else:
         verdict = "improves" if test.p < _SIGNIFICANT else "does not measurably improve"
-        fit = f"Adding {added} {verdict} the fit ({show_test(test)})."
+        fit = f"Adding {added} to {base} {verdict} the fit ({show_test(test)})."
     if change.lower is None or change.upper is None:
         return fit
     meaning = "a gain" if change.lower > 0 else "a loss" if change.upper < 0 else ""
@@ -108,6 +109,11 @@ def added_value_notes(result: AddedValue) -> Iterator[str]:
         "straight lines. It says whether the additions carry information, and is more sensitive "
         "than a change in AUC, which says how much they help."
     )
+    if data.shaping and any(each.name in data.shaping.steps.made for each in result.added):
+        yield (
+            "A column that is made from the base's own columns holds nothing new, and can pass the "
+            "test just by bending those lines."
+        )
     if result.imputations:
         yield _imputation(data, result.imputations, "Meng and Rubin's method")
         if result.complete_test:
@@ -177,7 +183,7 @@ def curves_notes(curves: Curves) -> Iterator[str]:
             yield f"The cause-specific hazards are another question ({show_test(curves.log_rank)})."
     else:
         yield "The curves are Kaplan–Meier's. The log-rank test compares them over all follow-up."
-    yield "Bands and brackets are 95% intervals. Nothing is adjusted for other columns."
+    yield "Brackets, and any bands, are 95% intervals. Nothing is adjusted for other columns."
     if Sampling(curves.data.observed).patients is not None:
         yield "A patient with several rows counts once, by her first."
     if curves.unrecorded:

@@ -15,6 +15,7 @@ from bccore.plots.marks import add_band, mark_horizon
 from bccore.plots.theme import EVENT, NO_EVENT, PALETTE, literal, new_figure
 
 _ROW_HEIGHT = 22
+_MOST_BANDS = 4  # more would hide the curves
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +61,8 @@ def lines_figure(
         name, curve, times = literal(line.name), line.curve, line.curve.times / scale
         share, *band = (1 - v if falling else v for v in (curve.risk, curve.lower, curve.upper))
         steps = np.repeat(times, 2)[1:], *(np.repeat(v, 2)[:-1] for v in band)
-        add_band(figure, colour, *(steps if line.stepped else (times, *band)), legendgroup=name)
+        if len(lines) <= _MOST_BANDS:
+            add_band(figure, colour, *(steps if line.stepped else (times, *band)), legendgroup=name)
         figure.add_scatter(
             x=times,
             y=share,

@@ -9,7 +9,7 @@ import numpy as np
 from bccore.analyses.curves import Curves
 from bccore.analyses.markers import MarkerTable
 from bccore.analyses.ratios import RegressionTable, Term
-from bccore.analyses.summary import Analysis, summarise
+from bccore.analyses.summary import Analysis, Summary, summarise
 from bccore.analyses.tables import WITHHELD
 from bccore.analyses.variables import Variable
 from bccore.arrays import Bools, Floats
@@ -29,14 +29,25 @@ def analysis_sections(results: Sequence[Analysis]) -> list[Section]:
     return [Section(summarise(each).title, [*_blocks(each)]) for each in results]
 
 
+def analysis_points(results: Sequence[Analysis]) -> Iterator[tuple[str, str]]:
+    """What each found, for the report's summary."""
+    for whole in results:
+        if shown := _safe(whole):
+            told = _told(whole, shown)
+            yield f"{told.title}.", told.sentence
+
+
+def _told(whole: Analysis, shown: Analysis) -> Summary:
+    """The test of curves is of all their groups, shown or not."""
+    return summarise(whole if isinstance(whole, Curves) else shown)
+
+
 def _blocks(whole: Analysis) -> Iterator[Block]:
     result = _safe(whole)
     if result is None:
         yield Text(f"This is withheld, {_WHY}")
         return
-    summary = summarise(result)
-    # The test of curves is of all their groups, shown or not.
-    told = summarise(whole) if isinstance(whole, Curves) else summary
+    summary, told = summarise(result), _told(whole, result)
     yield Text(told.sentence)
     for finding in result.data.findings:
         if finding.code == "overruled":
@@ -44,6 +55,11 @@ def _blocks(whole: Analysis) -> Iterator[Block]:
     hidden = len(summary.frame) < len(summarise(whole).frame)
     hidden |= bool((summary.frame == WITHHELD).any(axis=None))
     notes = [*told.notes, *[f"Some of the table is withheld, {_WHY}"] * hidden]
+    if hidden and isinstance(whole, Curves):
+        notes.append(
+            f"It shows {len(summary.frame)} of the {len(whole.rows)} groups that were tested. "
+            "Merge a tiny group with another, or leave it out, to see the rest."
+        )
     yield Table(summary.title, summary.frame, " ".join(notes))
     if isinstance(result, RegressionTable):
         yield Figure(f"Adjusted {result.ratio.lower()}s", ratio_figure(result))

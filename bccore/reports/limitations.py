@@ -21,6 +21,15 @@ def tried_sentence(recipes_tried: int | None) -> str:
     )
 
 
+def design_points(comparison: Comparison) -> Iterator[tuple[str, str]]:
+    if comparison.data.outcome.case_control:
+        yield (
+            "A case-control study.",
+            "It chose its share of cases. The risks, calibration, Brier score, predictive values, "
+            "accuracy and net benefit hold for that share alone, and not for a clinic.",
+        )
+
+
 def limitations(
     comparison: Comparison, recipes_tried: int | None, external: bool = False
 ) -> Iterator[tuple[str, str]]:
@@ -31,6 +40,7 @@ def limitations(
         yield "One external validation.", f"It speaks for one other cohort. {often}"
     else:
         yield "No external validation.", f"All patients come from one table. {often}"
+    yield from design_points(comparison)
     if len(comparison.results) > 1:
         yield (
             "Choice of model.",

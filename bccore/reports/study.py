@@ -22,11 +22,11 @@ from bccore.explanations.wording import (
 from bccore.plots.explain_cohort import binned_beeswarm, importance_figure
 from bccore.plots.explain_dependence import binned_dependence
 from bccore.reports import cohort, disclosure, results, tripod
-from bccore.reports.analyses import analysis_sections
+from bccore.reports.analyses import analysis_points, analysis_sections
 from bccore.reports.document import Block, Document, Figure, Lines, Points, Section, Table, Text
 from bccore.reports.equation import equation_blocks
 from bccore.reports.external import cohort_name, external_blocks, external_sentence
-from bccore.reports.limitations import limitations, tried_sentence
+from bccore.reports.limitations import design_points, limitations, tried_sentence
 from bccore.reports.methods import methods, settings_table
 from bccore.store.recipes import RecipeFile
 from bccore.validation.comparison import Comparison
@@ -63,8 +63,9 @@ class StudyReport:
         columns = results.usual_groupings(data) if self.subgroups is None else self.subgroups
         columns = results.find_groupings(data, columns)
         external = self._validate(name)
+        summary = _summary(comparison, name, recommendation, tried, external, self.analyses)
         sections = [
-            Section("Summary", [*_summary(comparison, name, recommendation, tried, external)]),
+            Section("Summary", [*summary]),
             Section("Data", [*cohort.data_blocks(comparison)]),
             Section("Audit", [*cohort.audit_blocks(data, self.choices.roles)]),
             Section("Methods", [*_methods(comparison, name, recommendation.model)]),
@@ -140,6 +141,7 @@ def _summary(
     recommendation: Recommendation,
     recipes_tried: int | None,
     external: Validation | None,
+    analyses: Sequence[Analysis],
 ) -> Iterator[Block]:
     data, result = comparison.data, comparison.results[name]
     yield Text(recommendation.sentence, "lead")
@@ -154,6 +156,7 @@ def _summary(
     yield Points(
         [
             ("Data.", " ".join([size, *extrapolation(comparison)])),
+            *design_points(comparison),
             ("Recipe.", f"{comparison.recipe.summary}. {tried_sentence(recipes_tried)}"),
             (
                 f"{result.title}, in detail below.",
@@ -161,6 +164,7 @@ def _summary(
             ),
             ("Its calibration.", wording.calibration_sentence(metrics)),
             *([("External validation.", external_sentence(external))] if external else []),
+            *analysis_points(analyses),
         ]
     )
 

@@ -115,7 +115,7 @@ def tripod_blocks(items: pd.DataFrame) -> Iterator[Block]:
     yield Text(
         f"Of the {len(items)} items of the TRIPOD+AI checklist (Collins et al., BMJ "
         f"2024;385:e078378), this report covers {counts[COVERED]} and part of {counts[PARTLY]}. "
-        f"The author must write {counts[TO_WRITE]}, and {counts[NOT_APPLICABLE]} do not apply. The "
+        f"The author must write {counts[TO_WRITE]}, and may skip {counts[NOT_APPLICABLE]}. The "
         "wording here is bccore's: submit the official checklist."
     )
     methods = items.index < list(_ITEMS).index("17")

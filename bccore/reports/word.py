@@ -64,10 +64,12 @@ def word_file(document: Document) -> bytes:
     _paragraph(file, document.subtitle, "Subtitle")
     for section in document.sections:
         _paragraph(file, section.title, "Heading 1")
-        for block in section.blocks:
+        for at, block in enumerate(section.blocks):
             match block:
                 case Text():
-                    _paragraph(file, block.text, _TEXT_STYLES.get(block.style, "Normal"))
+                    text = _paragraph(file, block.text, _TEXT_STYLES.get(block.style, "Normal"))
+                    if at == 0 and section.blocks[1:]:  # or a page could end on a bare opening
+                        text.paragraph_format.keep_with_next = True
                 case Lines():
                     for line in block.lines:
                         _paragraph(file, line, "Equation")

@@ -43,6 +43,8 @@ def test_curves_have_no_small_group_step_or_number_at_risk(frame):
     curves = bccore.survival(frame, by="stage", **TIMED)
     _, report = written(curves)
     assert "IV" in curves.groups and "IV" not in [r[0] for r in report.tables["Curves by stage"]]
+    shown = [row for row in report.tables["Curves by stage"] if row[0] in curves.groups]
+    assert f"It shows {len(shown)} of the {len(curves.groups)} groups" in report.text
     traces = report.figures["Curves by stage"]["data"]
     lines = [trace for trace in traces if trace.get("name") in curves.groups]
     assert lines
@@ -72,3 +74,12 @@ def test_the_report_takes_each_analysis_with_its_options(tmp_path):
     report = Report((tmp_path / "report.html").read_text("utf-8"))
     for shown in ("3 against 2", "Adding Progesterone receptor", "Positive if", "50 or more"):
         assert shown in report.text
+    summary = report.text[: report.text.index("From the table to the analysis")]
+    assert "Adding Progesterone receptor to 7 other columns improves" in summary
+
+
+def test_a_case_control_report_says_so_in_its_summary_and_limitations(tmp_path):
+    bccore.report("coimbra", tmp_path / "report.html", models="logistic", repeats=1)
+    text = Report((tmp_path / "report.html").read_text("utf-8")).text
+    summary, rest = text.split("From the table to the analysis")
+    assert "A case-control study." in summary and "A case-control study." in rest

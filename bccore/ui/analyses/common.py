@@ -39,7 +39,7 @@ def choose_columns(
     workspace: Workspace, study: Study, option: str, key: str, default: list[str], **more: Any
 ) -> tuple[str, ...]:
     titles, label = offered(study), find_option(option).label
-    more |= {"options": list(titles), "format_func": titles.get, "select_all": False}
+    more |= {"options": list(titles), "format_func": titles.get, "select_all": False, "wrap": True}
     return tuple(kept(workspace, st.multiselect, label, default, f"{key} {option}", **more))
 
 
