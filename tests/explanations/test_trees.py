@@ -64,7 +64,9 @@ def test_values_lead_to_the_models_risk_and_find_the_true_pair(trained, name, mo
         risk = model.pipeline.calibration.risk(scores[:, None])
     else:
         risk = expit(total)
-    assert risk == pytest.approx(model.pipeline.risk(x), abs=1e-4)
+    assert risk[1:] == pytest.approx(model.pipeline.risk(x[1:]), abs=1e-4)
+    likeliest = model.pipeline.preparation.apply(x[:1])  # the first patient has unknown values
+    assert risk[:1] == pytest.approx(model.pipeline.risk_of_prepared(likeliest), abs=1e-4)
     assert found.interactions.shape == (60, 3, 3)
     assert found.interactions.sum(axis=2) == pytest.approx(found.contributions, abs=1e-4)
     assert found.interactions == pytest.approx(found.interactions.swapaxes(1, 2), abs=1e-4)
@@ -91,7 +93,7 @@ def test_values_that_do_not_add_up_are_refused(trained, monkeypatch):
 
 def test_a_wide_model_gets_contributions_alone(trained, monkeypatch):
     models, x = trained
-    monkeypatch.setattr(trees, "MOST_PAIRED_INPUTS", 4)
+    monkeypatch.setattr(trees, "MOST_PAIRED_INPUTS", 3)
     found = explained(models["xgboost"], x)
     assert found.interactions is None and found.contributions.any()
 
