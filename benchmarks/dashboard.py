@@ -38,7 +38,8 @@ _WATCH = """() => {
 # A very quick script can end before the browser has shown it as running.
 _STILL = """() => timing.last && performance.now() - timing.last > (timing.ran ? 300 : 2000)
   && document.querySelector('[data-testid=stApp]').dataset.testScriptState == 'notRunning'
-  && !document.querySelector('[data-testid=stMain] [data-testid=stProgress]')"""
+  && !document.querySelector('[data-testid=stMain] [data-testid=stProgress]')
+  && !document.querySelector('[data-testid=stMain]').textContent.includes('Still sharpening')"""
 
 
 def timed(page, gesture):

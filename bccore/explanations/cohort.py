@@ -14,7 +14,7 @@ from bccore.models.model import Model
 
 MOST_PATIENTS = 600
 FEWEST_PATIENTS = 60
-MOST_CELLS = 18_000  # patients x columns
+MOST_CELLS = 6_000  # patients x columns
 TOLERANCE = 0.05  # less than the width of a plotted point
 COMPARED_PATIENTS = 100
 COMPARED_TOLERANCE = 0.15  # errors shrink again in the average over patients

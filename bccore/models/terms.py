@@ -31,7 +31,7 @@ class Spline:
     mix: Floats
 
     def terms(self, z: Floats) -> Floats:
-        return restricted_cubic(z[:, self.column], self.knots) @ self.mix
+        return (self.mix.T @ restricted_cubic(z[:, self.column], self.knots).T).T
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,7 +123,10 @@ def fit_splines(z: Floats, columns: Ints) -> tuple[Spline, ...]:
 
 
 def with_splines(z: Floats, splines: tuple[Spline, ...]) -> Floats:
-    return np.hstack([z, *(spline.terms(z) for spline in splines)]) if splines else z
+    if not splines:
+        return z
+    z = np.asfortranarray(z)  # so that each column, and each of its terms, is copied in one piece
+    return np.hstack([z, *(spline.terms(z) for spline in splines)])
 
 
 def _standouts(z: Floats, labels: Floats) -> Ints:
