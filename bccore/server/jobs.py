@@ -14,6 +14,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 NICENESS = 1  # pages come first, and a job still gets most of its share of a busy machine
+SWITCH_SECONDS = 0.0005  # a page waits this long each time it wants the interpreter back from a job
 UNEXPECTED = "Something went wrong in bccore itself. Your data and results are still here."
 
 
@@ -60,6 +61,7 @@ class Job(Generic[T]):
         self._finished.wait(seconds if self.running else 0)
 
     def _run(self, steps: Iterator[T]) -> None:
+        sys.setswitchinterval(SWITCH_SECONDS)
         if sys.platform == "linux":  # elsewhere it would apply to the whole server
             os.nice(NICENESS)
         try:
