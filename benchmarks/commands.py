@@ -24,6 +24,12 @@ from benchmarks.measuring import (
 )
 
 PATIENTS = 100_000
+FEW = ["nodes", "stage", "smoker", "marker 0", "marker 1", "marker 2"]
+KEYWORDS = {
+    "regress": {"column": FEW},
+    "added-value": {"add": "nodes", "base": FEW[1:]},
+    "report": {"models": ["logistic", "xgboost"]},
+}
 RELEASED = "86b14e8"
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -49,8 +55,8 @@ def every_verb(folder, options):
                 [folder / "scored.csv", "--outcome", "status", "--risk", "risk"],
                 [scored, "risk"],
             ),
-            "regress": ([path], [frame]),
-            "added-value": ([path, "--add", "nodes"], [frame]),
+            "regress": ([path, *(f"--column={name}" for name in FEW)], [frame]),
+            "added-value": ([path, "--add=nodes", *(f"--base={n}" for n in FEW[1:])], [frame]),
             "markers": ([path], [frame]),
             "report": (
                 [path, "--models", "logistic,xgboost", "--output", folder / "report.html"],
@@ -58,9 +64,9 @@ def every_verb(folder, options):
             ),
         }
         for verb, (arguments, given) in verbs.items():
-            keywords = {"models": ["logistic", "xgboost"]} if verb == "report" else {}
             command = process(*BCCORE, verb, *arguments)
-            python = seconds(partial(getattr(bccore, verb), *given, **keywords))
+            function = getattr(bccore, verb.replace("-", "_"))
+            python = seconds(partial(function, *given, **KEYWORDS.get(verb, {})))
             results.setdefault(verb, []).append(f"{command}; {python:.2f} s")
     shapes = (f"{name}, {rows:,} × {columns:,}" for name, (rows, columns) in SHAPES.items())
     heading("Command line; Python", "verb", *shapes)

@@ -195,7 +195,8 @@ def _walk(page, table, bare):
     yield "plot another feature", ratio(plot_another)
 
     yield "open Patient", click("link", "Patient")
-    yield "change a patient's field", ratio(_field_changer(page))
+    too_wide = page.get_by_text("too many for a form").count()
+    yield "change a patient's field", "no form" if too_wide else ratio(_field_changer(page))
 
     yield "open Analyses", click("link", "Analyses")
     yield "Analyses: slowest tab", slowest_tab()
