@@ -79,7 +79,7 @@ def test_the_report_takes_each_analysis_with_its_options(tmp_path):
 
 
 def test_a_case_control_report_says_so_in_its_summary_and_limitations(tmp_path):
-    bccore.report("coimbra", tmp_path / "report.html", models="logistic", repeats=1)
+    bccore.report("wdbc", tmp_path / "report.html", models="naive-bayes", case_control=True)
     text = Report((tmp_path / "report.html").read_text("utf-8")).text
     summary, rest = text.split("From the table to the analysis")
     assert "A case-control study." in summary and "A case-control study." in rest

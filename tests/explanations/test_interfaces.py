@@ -146,7 +146,7 @@ def workspace():
 def test_clicking_a_point_opens_that_patient(page, app_url):
     page.goto(f"{app_url}/explain")
     page.get_by_role("button", name="Compare models on the example cohort").click()
-    expect(page.get_by_text("From all 569 patients")).to_be_visible()
+    expect(page.get_by_text("From a random 200 of 569 patients")).to_be_visible()
     expect(page.get_by_text("Still sharpening")).to_have_count(0)
     open_tab(page, "One column")
     point = page.locator(".scatterlayer .point").first
