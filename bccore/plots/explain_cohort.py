@@ -18,22 +18,27 @@ SHOWN_COLUMNS = 15
 SWARM_BINS = 120
 
 
+def size_bars(sizes: Floats, number_format: str) -> go.Bar:
+    """A bar in each row, with its size at the end."""
+    return go.Bar(
+        orientation="h",
+        x=sizes,
+        y=np.arange(len(sizes)),
+        marker={"color": ACCENT},
+        texttemplate=f"%{{x:{number_format}}}",
+        textposition="outside",
+        cliponaxis=False,
+        hoverinfo="skip",
+    )
+
+
 def importance_figure(explanation: Explanation, most: int = SHOWN_COLUMNS) -> go.Figure:
     shown = explanation.ranking[:most]
     sizes = 100 * explanation.importance[shown]
     figure = new_figure(
         "Average size of the contribution (percentage points)", height=_height(len(shown))
     )
-    figure.add_bar(
-        orientation="h",
-        x=sizes,
-        y=np.arange(len(shown)),
-        marker={"color": ACCENT},
-        texttemplate="%{x:.1f}",
-        textposition="outside",
-        cliponaxis=False,
-        hoverinfo="skip",
-    )
+    figure.add_trace(size_bars(sizes, ".1f"))
     labels = [short(explanation.schema.columns[at].title) for at in shown]
     return figure.update_layout(
         xaxis={"range": [0, 1.08 * sizes.max(initial=0.1)]},

@@ -1,12 +1,12 @@
 """How pairs of columns interact in a model's trees."""
 
-import numpy as np
 import plotly.graph_objects as go
 
 from bccore.explanations.trees import TreeExplanation
 from bccore.plots.explain import row_axis, short
+from bccore.plots.explain_cohort import size_bars
 from bccore.plots.explain_dependence import dependence
-from bccore.plots.theme import ACCENT, new_figure
+from bccore.plots.theme import new_figure
 
 SHOWN_PAIRS = 8
 
@@ -18,16 +18,7 @@ def pairs_figure(explanation: TreeExplanation) -> go.Figure:
     labels = [" × ".join(short(columns[at].title, 30) for at in pair) for pair in pairs]
     title = f"Average size of the interaction ({scale.unit})"
     figure = new_figure(title, height=90 + 28 * len(pairs))
-    figure.add_bar(
-        orientation="h",
-        x=sizes,
-        y=np.arange(len(pairs)),
-        marker={"color": ACCENT},
-        texttemplate="%{x:.2r}",
-        textposition="outside",
-        cliponaxis=False,
-        hoverinfo="skip",
-    )
+    figure.add_trace(size_bars(sizes, ".2r"))
     return figure.update_layout(
         xaxis={"range": [0, 1.1 * sizes.max()]}, yaxis=row_axis(labels), margin={"t": 10}
     )
