@@ -9,6 +9,7 @@ import urllib.request
 from contextlib import contextmanager
 from pathlib import Path
 
+from playwright.sync_api import TimeoutError as BrowserTimeout
 from playwright.sync_api import expect
 
 from bccore.server.jobs import UNEXPECTED
@@ -96,10 +97,26 @@ def press(page, name):
     settle(page)
 
 
+def pick(page, label, option):
+    """Pick from a select box, without waiting for the answer.
+
+    A menu shuts if anything around it scrolls, as an expander does while it unfolds. A person
+    would open it again, and so does this.
+    """
+    menu = page.get_by_role("combobox", name=label).first
+    deadline = time.monotonic() + PATIENCE_MS / 1000
+    while True:
+        if menu.get_attribute("aria-expanded") != "true":
+            menu.click()
+        try:
+            return page.get_by_role("option", name=option).first.click(timeout=2000)
+        except BrowserTimeout:
+            if time.monotonic() > deadline:
+                raise
+
+
 def choose(page, label, option):
-    """Pick from a select box."""
-    page.get_by_role("combobox", name=label).first.click()
-    page.get_by_role("option", name=option).first.click()
+    pick(page, label, option)
     settle(page)
 
 

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 import bccore
 from bccore.reports.patient_wording import percent
-from tests.browser import choose, new_page, open_tab, press, settle, visit
+from tests.browser import choose, new_page, open_tab, pick, press, settle, visit
 
 MODELS = ("Logistic regression", "Naive Bayes")
 NUMBERS = {
@@ -252,8 +252,7 @@ def test_a_random_walk_never_sees_a_risk_beside_other_values(tab, study):
             pages.reverse()
             pages[0].bring_to_front()
         elif gesture == "model":
-            page.get_by_role("combobox", name="Model").click()
-            page.get_by_role("option", name=rng.choice(MODELS)).first.click()
+            pick(page, "Model", rng.choice(MODELS))
         elif gesture == "section":
             page.get_by_role("tab", name="A file of patients").click()
             expect(page.get_by_role("button", name="Empty table")).to_be_visible()
