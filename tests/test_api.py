@@ -126,6 +126,17 @@ def test_a_mistake_is_a_plain_error(model, call, message):
         call(model)
 
 
+def test_a_case_control_models_trees_are_explained_without_a_prevalence():
+    plain, marked = (
+        bccore.tree_explanation(
+            bccore.train(patients(100), "XGBoost", models="XGBoost", folds=2, repeats=1, **study),
+            patients(3),
+        )
+        for study in ({}, {"case_control": True})
+    )
+    assert plain.contributions.any() and (plain.contributions == marked.contributions).all()
+
+
 def test_a_report_never_overwrites_its_table(tmp_path):
     patients().to_csv(table := tmp_path / "table.csv", index=False)
     with pytest.raises(bccore.BccoreError, match="is an input"):

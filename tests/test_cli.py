@@ -185,3 +185,12 @@ def test_a_report_is_written_where_its_path_was_checked(run, table, tmp_path, mo
     paths = ("--output=~/report.html", "--save-recipe=~/recipe.json")
     assert run("report", table, "--models", "logistic", *paths)[0] == 0
     assert (tmp_path / "report.html").is_file() and (tmp_path / "recipe.json").is_file()
+
+
+def test_a_model_is_not_replaced_by_what_is_made_from_it(run, table, tmp_path):
+    model = tmp_path / "model.bccore"
+    assert run("train", table, "--model", "logistic", "--output", model)[0] == 0
+    before = model.read_bytes()
+    assert "is an input" in run("equation", model, "--spreadsheet", model)[2]
+    assert "is an input" in run("recalibrate", model, table, "--output", model)[2]
+    assert model.read_bytes() == before

@@ -12,7 +12,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 import bccore
-from bccore.cli.main import COMMANDS, commands, main
+from bccore.cli.main import COMMANDS, main
 from bccore.data.roles import Roles
 from bccore.errors import BccoreError, Finding, Use, in_python
 from bccore.files.table import ReadOptions
@@ -25,7 +25,8 @@ from bccore.ui.data.draft import accept, open_source, shown_table
 from bccore.ui.recipe_controls import change
 from bccore.ui.report.repeat import run_recipe
 from bccore.workflows import training
-from bccore.workflows.options import PARTS, options_of
+from bccore.workflows.option import options_of
+from bccore.workflows.recipe_options import PARTS
 from bccore.workflows.wording import flag_of, on_command_line, on_page
 from tests.tables import patients
 
@@ -222,7 +223,7 @@ def test_every_option_of_a_recipe_has_a_case():
 
 def test_every_option_is_in_the_manual():
     manual = " ".join(page.read_text("utf-8") for page in (PACKAGE.parent / "docs").glob("*.md"))
-    parameters = (each for name in COMMANDS for each in commands.get_command(None, name).params)
+    parameters = (each for command in COMMANDS for each in command.params)
     flags = {flag for each in parameters for flag in each.opts if flag.startswith("--")}
     assert flags - set(re.findall(r"--[a-z-]+", manual)) == set()
 
@@ -265,11 +266,11 @@ def test_a_remedy_is_worded_for_its_reader():
 
 
 def test_only_the_command_line_spells_a_flag_and_every_remedy_is_an_option():
-    parameters = [each for name in COMMANDS for each in commands.get_command(None, name).params]
+    parameters = [each for command in COMMANDS for each in command.params]
     flags = {flag for each in parameters for flag in each.opts if flag.startswith("--")}
     spelt, remedies = [], set()
     for path in PACKAGE.rglob("*.py"):
-        if path.parent.name == "cli" or path == PACKAGE / "workflows" / "options.py":
+        if path.parent.name == "cli" or path == PACKAGE / "workflows" / "recipe_options.py":
             continue
         source = path.read_text("utf-8")
         remedies |= set(re.findall(r'\bUse\("(\w+)"', source))

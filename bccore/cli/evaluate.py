@@ -10,7 +10,6 @@ import bccore
 from bccore.cli import output
 from bccore.cli.options import json_option, takes
 from bccore.workflows.options import EvaluateOptions
-from bccore.workflows.wording import on_command_line
 
 if TYPE_CHECKING:
     from bccore.evaluation.supplied import Evaluation
@@ -26,9 +25,7 @@ if TYPE_CHECKING:
 def command(source: str, risk: tuple[str, ...], as_json: bool, options: dict[str, Any]) -> None:
     """Judge risks that were computed elsewhere against what happened."""
     evaluation = bccore.evaluate(source, risk, **options)
-    for finding in evaluation.findings:
-        if finding.severity != "note":
-            output.say_progress(on_command_line(finding))
+    output.say_findings(each for each in evaluation.findings if each.severity != "note")
     for why, count in evaluation.supplied.left_out:
         output.say_progress(f"Rows left out because {why}: {count:,}.")
     if as_json:

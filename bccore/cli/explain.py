@@ -11,7 +11,6 @@ import click
 from bccore.cli import output
 from bccore.cli.options import json_option, takes
 from bccore.workflows.options import ExplainOptions
-from bccore.workflows.wording import on_command_line
 
 if TYPE_CHECKING:
     from bccore.explanations.explanation import Explanation
@@ -36,8 +35,7 @@ def command(model_file: Path, patient_file: Path, as_json: bool, options: dict[s
 
     model, tolerance = load(model_file), tolerance_of(options)
     scored, findings = score(model, patient_file, options)
-    for finding in findings:
-        output.say_progress(on_command_line(finding))
+    output.say_findings(findings)
     flags = scored.to_frame()["flags"]
     explained = _explained(scored, tolerance, options.get("jobs"))
 

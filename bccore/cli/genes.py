@@ -33,7 +33,8 @@ def command(
 
     test = bccore.genes(source, comma_list(genes), expression=expression, **options)
     if as_json:
-        output.print_json(to_json(test))
+        findings = output.findings_json([*test.table.findings, *test.table.clinical.findings])
+        output.print_json(to_json(test) | {"findings": findings})
     else:
         _print(test)
     output.print_changes(test.table.clinical, err=as_json)

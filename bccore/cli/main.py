@@ -1,31 +1,41 @@
-"""The `bccore` command. Each subcommand's module imports its libraries only when it runs."""
+"""The `bccore` command. Each subcommand imports its libraries only when it runs."""
 
 import gc
-import importlib
 import io
 import os
 import sys
 
 import click
 
+from bccore.cli import analyses, app, evaluate, explain, genes, inspect, models, reproduce, training
 from bccore.errors import BccoreError, describe_without_values, file_error
 from bccore.workflows.wording import on_command_line
 
 COMMANDS = (
-    *("app", "inspect", "compare", "train", "predict", "validate"),
-    *("explain", "evaluate", "genes", "reproduce", "report"),
-    *("regress", "added-value", "markers", "survival", "equation", "recalibrate"),
+    app.command,
+    inspect.command,
+    training.compare,
+    training.train,
+    models.predict,
+    models.validate,
+    explain.command,
+    evaluate.command,
+    genes.command,
+    reproduce.command,
+    training.report,
+    analyses.regress,
+    analyses.added_value,
+    analyses.markers,
+    analyses.survival,
+    models.equation,
+    models.recalibrate,
 )
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        return importlib.import_module(f"bccore.cli.{cmd_name.replace('-', '_')}").command
+        """In the order of their use, and not of the alphabet."""
+        return list(self.commands)
 
     def invoke(self, ctx: click.Context) -> object:
         """With the shell's statuses for these two. Click's is 1, which here means a fault."""
@@ -39,7 +49,9 @@ class _Commands(click.Group):
             sys.exit(141)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands, commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(package_name="bccore")
 def commands() -> None:
     """Build, validate and explain risk models on a clinical table.

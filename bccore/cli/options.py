@@ -9,7 +9,7 @@ import click
 from bccore.cli.output import progress_lines
 from bccore.errors import BccoreError, Use
 from bccore.workflows.calling import checked
-from bccore.workflows.options import Option, options_of
+from bccore.workflows.option import Option, options_of
 from bccore.workflows.values import kinds_of
 from bccore.workflows.wording import flag_of
 

@@ -52,6 +52,11 @@ def say_progress(text: str) -> None:
     click.echo(text, err=True)
 
 
+def say_findings(findings: Iterable[Finding]) -> None:
+    for finding in findings:
+        say_progress(on_command_line(finding))
+
+
 def progress_lines() -> Callable[[Progress[Any]], None]:
     """Says each new thing that is being done."""
     said = {"Done"}

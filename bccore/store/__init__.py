@@ -1,1 +1,1 @@
-"""Saved models: files that hold numbers and names, and never code."""
+"""Saved models, recipes and projects: files that hold numbers and names, and never code."""

@@ -46,12 +46,16 @@ def rows_warning(name: str) -> str:
     )
 
 
+def rows_refusal(name: str) -> BccoreError:
+    return BccoreError(
+        rows_warning(name), "Choose another model, or accept that.", Use("accept_rows")
+    )
+
+
 def save_model(model: Model, accept_rows: bool = False) -> bytes:
     """The file's bytes. It holds patients' rows only if the model does and `accept_rows` is set."""
     if model.keeps_rows and not accept_rows:
-        raise BccoreError(
-            rows_warning(model.name), "Choose another model, or accept that.", Use("accept_rows")
-        )
+        raise rows_refusal(model.name)
     writer = Writer()
     tree = {
         "model": writer.write(_anonymous(model)),
@@ -107,7 +111,10 @@ def _built(tree: Any, reader: Reader) -> Model:
         np.arange(len(model.fields.schema.columns)) % 2, np.nan, model.fields.profile.examples
     )
     scored = score_rows(model, np.vstack([model.fields.profile.examples, half_unknown]))
-    course(model, scored.x) if model.hazards else model.interval(scored.x)
+    if model.hazards:
+        course(model, scored.x)
+    else:
+        model.interval(scored.x)
     profile, width = model.profile, len(model.schema.columns)
     by_column = (profile.low, profile.high, profile.typical_low, profile.typical_high)
     if (

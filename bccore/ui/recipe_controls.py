@@ -7,7 +7,8 @@ from typing import Any
 from bccore.server.workspace import Workspace
 from bccore.ui.widgets import bound
 from bccore.workflows.choices import revised
-from bccore.workflows.options import RecipeOptions, options_of
+from bccore.workflows.option import options_of
+from bccore.workflows.recipe_options import RecipeOptions
 
 
 def change(workspace: Workspace, **values: Any) -> None:

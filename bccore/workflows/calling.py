@@ -8,7 +8,7 @@ from typing import Any, ParamSpec, TypeVar, get_args, get_type_hints
 
 from bccore.errors import BccoreError, Use, file_error, in_python
 from bccore.files.output import check_output
-from bccore.workflows.options import options_of
+from bccore.workflows.option import options_of
 from bccore.workflows.values import converted
 
 P = ParamSpec("P")

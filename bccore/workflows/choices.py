@@ -13,10 +13,11 @@ from bccore.files.names import squash
 from bccore.files.table import Table
 from bccore.phrases import listing
 from bccore.store.recipes import RecipeFile, Resolved
-from bccore.workflows.options import PARTS, options_of
+from bccore.workflows.option import options_of
+from bccore.workflows.recipe_options import PARTS
 from bccore.workflows.values import converted
 
-Part = TypeVar("Part")
+T = TypeVar("T")
 
 _READ_AS = {"sheet": "sheet", "separator": "separator", "header_row": "header row"}
 
@@ -31,7 +32,7 @@ def choices_from(options: Mapping[str, Any]) -> RecipeFile:
     return replace(saved, resolved=resolved, **parts)
 
 
-def revised(part: Part, group: type, options: Mapping[str, Any]) -> Part:
+def revised(part: T, group: type, options: Mapping[str, Any]) -> T:
     """One part of a recipe file, with those of the options that are in its group.
 
     None takes an option back to its default. One that would have no effect is refused.
@@ -83,11 +84,8 @@ def dataset_of(
 ) -> tuple[Dataset, RecipeFile]:
     dataset, choices = apply_choices(table, choices)
     if options.get("time_unit") and dataset.outcome.time is None:
-        raise BccoreError(
-            "A unit of time has no effect without a follow-up time.",
-            "",
-            *(Use("time_unit"), Use("time")),
-        )
+        problem = "A unit of time has no effect without a follow-up time."
+        raise BccoreError(problem, "", Use("time_unit"), Use("time"))
     return dataset, choices
 
 

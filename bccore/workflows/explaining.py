@@ -14,7 +14,8 @@ from bccore.explanations.trees import TreeExplanation, can_pair, explain_trees, 
 from bccore.models.model import Model
 from bccore.phrases import joined
 from bccore.workflows.calling import verb
-from bccore.workflows.options import ExplainOptions, ReadingOptions
+from bccore.workflows.options import ExplainOptions
+from bccore.workflows.recipe_options import FileOptions
 from bccore.workflows.scoring import score, tolerance_of
 
 
@@ -45,7 +46,7 @@ def tree_explanation(
     patients: Source,
     member: str | None = None,
     interactions: bool = False,
-    **options: Unpack[ReadingOptions],
+    **options: Unpack[FileOptions],
 ) -> TreeExplanation:
     """The values of shap's TreeExplainer, in log-odds; a forest's are in its share of events.
 
@@ -78,7 +79,9 @@ def tree_explanation(
         )
     if interactions and not can_pair(model):
         raise BccoreError("This model has too many inputs.", TOO_WIDE)
-    x = _every_row(model, patients, options)
+    # The trees' values come before any prevalence, so the study's own will do.
+    prevalence = model.origin.event_rate if model.outcome.case_control else None
+    x = _every_row(model, patients, {**options, "prevalence": prevalence})
     return finish(explain_trees(model, parts[member], x, interactions))
 
 

@@ -1,113 +1,22 @@
-"""Every option, once. This module imports no library, so that `bccore --help` is quick.
-
-An entry gives the Python keyword its type and documentation, the command line its flag, and the
-pages their label. An option is stored in the field of its name, in the part of a recipe file that
-its class stands for, unless it says otherwise.
-"""
+"""The options that each verb takes, beside those that a recipe file keeps."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypedDict, get_args, get_type_hints, is_typeddict
+from typing import Annotated, Any, Literal, TypedDict, is_typeddict
 
 from bccore.compute.progress import Progress
-from bccore.preparation.recipe import Resampling, SelectionMethod, Transform
-from bccore.workflows import rules
-from bccore.workflows.rules import Need
+from bccore.workflows.option import Names, Option, options_of
+from bccore.workflows.recipe_options import (
+    FileOptions,
+    FoldOptions,
+    OutcomeOptions,
+    ReadingOptions,
+    RecipeOptions,
+    RoleOptions,
+)
 
-Names = str | Sequence[str]  # one, or several
 FigureFormat = Literal["svg", "pdf", "png", "tiff"]
-
-
-@dataclass(frozen=True)
-class Option:
-    help: str
-    label: str = ""  # of its control on the pages, if it has one
-    metavar: str = ""
-    flag: str = ""  # where it is not the keyword with dashes
-    commas: bool = False  # on the command line, several are given as A,B and not by repeating it
-    # From a value and the part of the recipe file as it stands, the fields to set in that part.
-    store: Callable[[Any, Any], dict[str, Any]] | None = None
-    needs: Need | None = None  # without which it would have no effect, and is refused
-    hint: Any = None  # its type, which `options_of` fills in
-
-
-class ReadingOptions(TypedDict, total=False):
-    """How a file is read: the fields of `ReadOptions`."""
-
-    sheet: Annotated[str, Option("The workbook's sheet.", "Sheet")]
-    encoding: Annotated[str, Option("The text encoding, such as cp1250.", "Encoding")]
-    separator: Annotated[str, Option("The character between cells.", "Separator")]
-    decimal: Annotated[str, Option("The decimal mark: . or ,", "Decimal mark")]
-    header_row: Annotated[int, Option("The line with the names; 0 for none.", "Names are in row")]
-    as_cohort: Annotated[
-        bool, Option("Give a table with a cohort's columns that cohort's units, bands and roles.")
-    ]
-
-
-class OutcomeOptions(TypedDict, total=False):
-    """What happened to whom: some fields of `Roles`."""
-
-    outcome: Annotated[str, Option("The column to predict.", "Outcome", "COL")]
-    event: Annotated[Names, Option("A value that is the event.", metavar="LABEL")]
-    competing: Annotated[
-        Names,
-        Option(
-            "What rules the event out: a value of the outcome, a column of deaths, or COL=VALUE. "
-            "Default: the deaths that the table shows. Say none if nothing does.",
-            "Competing events",
-            "LABEL",
-        ),
-    ]
-    time: Annotated[
-        Names,
-        Option(
-            "The follow-up time. Give several for the times to the event and to the last contact, "
-            "or for a start date and then the end dates.",
-            "Follow-up time",
-            "COL",
-        ),
-    ]
-    horizon: Annotated[float, Option("Predict the event by this time, in its unit.", "Horizon")]
-    patient_id: Annotated[str, Option("Rows that share this are one patient's.", metavar="COL")]
-
-
-class RoleOptions(OutcomeOptions, total=False):
-    """The other fields of `Roles`."""
-
-    time_unit: Annotated[
-        str,
-        Option("The follow-up's days, weeks, months or years. For dates: years.", "Unit", "UNIT"),
-    ]
-    yes_no: Annotated[bool, Option("Predict the plain status of a cohort that has a horizon.")]
-    drop: Annotated[Names, Option("Leave this column out.", metavar="COL")]
-    keep: Annotated[Names, Option("Use this column, despite the audit.", metavar="COL")]
-    treatment: Annotated[
-        Names,
-        Option("This column is a treatment: it predicts, but is no reason.", "Treatment", "COL"),
-    ]
-    case_control: Annotated[
-        bool,
-        Option(
-            "The study chose how many cases and controls it took, so risks need a prevalence.",
-            "A case-control study",
-        ),
-    ]
-    derive: Annotated[
-        Names,
-        Option(
-            'Make a column, as in "burden=size * log(nodes + 1)". NPI is ready-made.',
-            "Make a column",
-            "NAME=FORMULA",
-        ),
-    ]
-    where: Annotated[
-        Names, Option('Choose patients, as in "nodes > 0".', "Choose patients", "CONDITION")
-    ]
-    weight: Annotated[
-        str, Option("Each row stands for this column's number of people.", "Count rows", "COL")
-    ]
 
 
 class JoinOptions(TypedDict, total=False):
@@ -123,133 +32,15 @@ class JoinOptions(TypedDict, total=False):
     ]
 
 
-class FoldOptions(TypedDict, total=False):
-    """The fields of `Recipe` that the gene test has too."""
-
-    folds: Annotated[int, Option("How many folds. Default: 5.", "Folds", "K", needs=rules.FOLDS)]
-    repeats: Annotated[
-        int | None,
-        Option("Default: 5 under 300 rows, otherwise 1.", "Repeats", needs=rules.FOLDS),
-    ]
-    seed: Annotated[int, Option("For every random choice. Default: 0.", "Seed")]
+class ProgressOptions(TypedDict, total=False):
+    progress: Callable[[Progress[Any]], object]  # shown each step; the command line's is its own
 
 
-class RecipeOptions(FoldOptions, total=False):
-    """The other fields of `Recipe`."""
-
-    models: Annotated[Names, Option("Default: all that apply.", "Models", "A,B", commas=True)]
-    members: Annotated[
-        Names,
-        Option(
-            "Of voting and stacking.",
-            "Members of voting and stacking",
-            "A,B",
-            commas=True,
-            needs=rules.ENSEMBLE,
-        ),
-    ]
-    settings: Annotated[
-        Mapping[str, Mapping[str, bool | int | float | None]],
-        Option(
-            "Change a model's setting. Those of a saved recipe stay, unless they are named.",
-            "Settings of",
-            "MODEL.SETTING=VALUE",
-            flag="--set",
-            store=rules.store_settings,
-            needs=rules.MODEL_IN_RUN,
-        ),
-    ]
-    tune: Annotated[bool, Option("Tune each model inside each fold.", "Tune the models")]
-    search: Annotated[
-        str, Option("The grids to tune on: quick or papers.", "Search", "GRID", needs=rules.TUNING)
-    ]
-    transform: Annotated[Transform, Option("For continuous columns.", "Transform")]
-    lam: Annotated[
-        float | Literal["mle"],
-        Option(
-            "The transform's λ. Default: mle, the likeliest for each column.",
-            "λ",
-            "mle|NUMBER",
-            flag="--lambda",
-            store=lambda lam, _: {"lam": None if lam == "mle" else lam},
-            needs=rules.POWER,
-        ),
-    ]
-    transform_column: Annotated[
-        Names,
-        Option(
-            "Transform only this column.",
-            "Transform which columns",
-            "COL",
-            store=rules.store_transform_columns,
-            needs=rules.CHOSEN_COLUMNS,
-        ),
-    ]
-    transform_all: Annotated[
-        bool,
-        Option(
-            "Transform codes and label-encoded categories too.",
-            "Transform which columns",
-            store=rules.store_transform_all,
-            needs=rules.TRANSFORM,
-        ),
-    ]
-    label_encode: Annotated[
-        bool,
-        Option(
-            "Give a category one column of codes, not indicators.",
-            "Categories",
-            store=lambda codes, _: {"encoding": "label" if codes else "one-hot"},
-        ),
-    ]
-    clip: Annotated[
-        float, Option("The share of each tail to pull in, such as 0.01.", "Clip outliers")
-    ]
-    resample: Annotated[
-        Resampling, Option("Resample the training rows.", "Synthetic training rows")
-    ]
-    copies: Annotated[
-        int, Option("Augmented copies of each row.", "Copies of each row", needs=rules.AUGMENT)
-    ]
-    noise: Annotated[
-        float, Option("Augmentation's noise, as a share.", "Noise", needs=rules.AUGMENT)
-    ]
-    scaling: Annotated[
-        float, Option("Augmentation's scaling, as a share.", "Scaling", needs=rules.AUGMENT)
-    ]
-    mixing: Annotated[
-        float, Option("Augmentation's mixing, as a share.", "Mixing", needs=rules.AUGMENT)
-    ]
-    select: Annotated[
-        SelectionMethod, Option("Select columns in each fold.", "Keep the best columns by")
-    ]
-    features: Annotated[
-        int,
-        Option("How many to select. Default: 10.", "Columns to keep", "K", needs=rules.SELECTION),
-    ]
-    holdout: Annotated[
-        float | None, Option("One split, with this share of rows for testing.", "Rows held out")
-    ]
-    split_by: Annotated[
-        str | None,
-        Option("Hold out one value of this column at a time.", "Hold out each value of", "COL"),
-    ]
-    threshold: Annotated[
-        float | str,
-        Option(
-            "youden, a risk such as 0.2, sensitivity=S, specificity=S or cost=C.",
-            metavar="RULE",
-            store=rules.store_threshold,
-        ),
-    ]
-
-
-class WorkOptions(TypedDict, total=False):
+class WorkOptions(ProgressOptions, total=False):
     """Where the work is done, which never changes a result."""
 
     jobs: Annotated[int | None, Option("Fits at once. Default: all cores.")]
     spark: Annotated[str | None, Option("Send the rows to this Spark cluster.", metavar="URL")]
-    progress: Callable[[Progress[Any]], object]  # shown each step; the command line's is its own
 
 
 class ColumnOptions(TypedDict, total=False):
@@ -296,9 +87,6 @@ class CurveOptions(TypedDict, total=False):
             commas=True,
         ),
     ]
-
-
-# What each verb takes.
 
 
 class TableOptions(RoleOptions, JoinOptions, ReadingOptions, total=False):
@@ -376,30 +164,26 @@ class PrevalenceOptions(TypedDict, total=False):
     ]
 
 
-class PatientOptions(PrevalenceOptions, ReadingOptions, total=False):
+class PatientOptions(PrevalenceOptions, FileOptions, total=False):
     pass
 
 
-class RegressOptions(RatioOptions, TableOptions, total=False):
+class RegressOptions(RatioOptions, TableOptions, ProgressOptions, total=False):
     seed: Annotated[int, Option("For the imputations. Default: 0.")]
-    progress: Callable[[Progress[Any]], object]
 
 
-class AddedValueOptions(AdditionOptions, TableOptions, FoldOptions, total=False):
+class AddedValueOptions(AdditionOptions, TableOptions, FoldOptions, ProgressOptions, total=False):
     threshold: Annotated[float, Option("For net benefit, from 0 to 1. Default: the event rate.")]
-    progress: Callable[[Progress[Any]], object]
 
 
-class MarkerOptions(ColumnOptions, TableOptions, FoldOptions, total=False):
+class MarkerOptions(ColumnOptions, TableOptions, FoldOptions, ProgressOptions, total=False):
     threshold: Annotated[str, Option("youden, sensitivity=S or specificity=S.", metavar="RULE")]
-    progress: Callable[[Progress[Any]], object]
 
 
-class SurvivalOptions(CurveOptions, TableOptions, total=False):
+class SurvivalOptions(CurveOptions, TableOptions, ProgressOptions, total=False):
     model: Annotated[str, Option("Groups by this model's held-out risk.", metavar="NAME")]
     folds: Annotated[int, Option("How many folds. Default: 5.", metavar="K")]
     seed: Annotated[int, Option("For every random choice. Default: 0.")]
-    progress: Callable[[Progress[Any]], object]
 
 
 class PredictOptions(PatientOptions, total=False):
@@ -466,21 +250,6 @@ class GeneOptions(TableOptions, FoldOptions, WorkOptions, total=False):
         ),
     ]
     subtypes: Annotated[bool, Option("Count results of a gene assay as clinical.")]
-
-
-# The parts of a recipe file, and the options that are stored in each.
-PARTS: dict[str, type] = {"reading": ReadingOptions, "roles": RoleOptions, "recipe": RecipeOptions}
-
-
-@cache
-def options_of(group: type) -> dict[str, Option]:
-    """The options of one of the classes above, by keyword."""
-    hints = get_type_hints(group, include_extras=True)
-    return {
-        name: replace(option, hint=get_args(hint)[0])
-        for name, hint in hints.items()
-        for option in getattr(hint, "__metadata__", ())
-    }
 
 
 @cache

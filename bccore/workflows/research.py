@@ -15,7 +15,8 @@ from bccore.genomics.stages import Plan
 from bccore.studies.registry import STUDIES, load_study
 from bccore.workflows.calling import verb
 from bccore.workflows.choices import load
-from bccore.workflows.options import GeneOptions, Names, WorkOptions
+from bccore.workflows.option import Names
+from bccore.workflows.options import GeneOptions, WorkOptions
 from bccore.workflows.training import fitter_for
 
 

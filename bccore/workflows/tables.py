@@ -7,7 +7,8 @@ from bccore.data.inspection import Inspection
 from bccore.evaluation.supplied import Evaluation, evaluate_table
 from bccore.workflows.calling import verb
 from bccore.workflows.choices import read
-from bccore.workflows.options import EvaluateOptions, Names, TableOptions
+from bccore.workflows.option import Names
+from bccore.workflows.options import EvaluateOptions, TableOptions
 
 
 @verb

@@ -15,7 +15,7 @@ from bccore.files.export import to_csv
 from bccore.files.output import write_output
 from bccore.models.model import Model, keeps_rows
 from bccore.models.recipe import Recipe
-from bccore.store.models import rows_warning, save_model
+from bccore.store.models import rows_refusal, save_model
 from bccore.store.recipes import RecipeFile
 from bccore.validation import leaderboard as board
 from bccore.validation import recommendation as choice
@@ -115,13 +115,12 @@ def train_with_comparison(
     data: Source, name: str, options: Mapping[str, Any]
 ) -> tuple[Model, Comparison]:
     name, accepted = name.lower(), options.get("accept_rows", False)
-    if set(options.get("models", ())) - {name}:
+    if {each.lower() for each in options.get("models", ())} - {name}:
         raise BccoreError("One model is trained, so no others can be listed.", "", Use("models"))
     check_outputs(data, options, output=options.get("output"))
     dataset, choices = load(data, {**options, "models": name})
     if "output" in options and keeps_rows(name, choices.recipe) and not accepted:
-        hint = "Choose another model, or accept that."
-        raise BccoreError(rows_warning(name), hint, Use("accept_rows"))
+        raise rows_refusal(name)
     fitter = fitter_for(options)
     comparison = finish(comparing(dataset, choices.recipe, fitter), options.get("progress"))
     model = train_model(comparison, name, fitter)
