@@ -19,6 +19,12 @@ def sample_rows(rows: int, most: int, seed: int = 0) -> Ints:
     return np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
 
 
+def round_step(least: float) -> float:
+    """The smallest of ..., 0.5, 1, 2, 5, 10, ... that is at least this: a step between ticks."""
+    steps = 10.0 ** np.floor(np.log10(least)) * np.array([1, 2, 5, 10])
+    return float(steps[steps >= least * (1 - 1e-9)][0])
+
+
 def squared_distances(a: Floats, b: Floats) -> Floats:
     distances = a @ (-2 * b.T)
     distances += (a**2).sum(axis=1, keepdims=True)

@@ -13,9 +13,10 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from bccore.cohorts.loading import load_dataset
+from bccore.compute.progress import finish
 from bccore.data.observed import Observed
 from bccore.evaluation.wording import show
-from bccore.genomics.analysis import gene_test
+from bccore.genomics.analysis import run_gene_test
 from bccore.genomics.funnel import Imputer, run_funnel
 from bccore.genomics.loading import load_genes
 from bccore.genomics.stages import FEATURE_SETS, Plan
@@ -81,7 +82,7 @@ def analysis(effect: float) -> None:
     started, clock = time.process_time(), time.monotonic()
     data = load_dataset(frame)
     del frame
-    test = gene_test(load_genes(data), Plan())
+    test = finish(run_gene_test(load_genes(data), Plan()))
     print(f"{PATIENTS:,} x {len(test.table.genes):,}, effect {effect:g} standard deviations")
     found = [
         len(set(test.table.names(stages.funnel.by_information)) & set(planted))

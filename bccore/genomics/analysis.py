@@ -8,7 +8,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from bccore.arrays import Floats, Ints
-from bccore.compute.progress import Progress, Steps, finish, stage
+from bccore.compute.progress import Progress, Steps, stage
 from bccore.errors import BccoreError
 from bccore.evaluation.metrics import Metrics
 from bccore.evaluation.paired import Paired, holm
@@ -157,7 +157,7 @@ def run_gene_test(table: GeneTable, plan: Plan, fitter: Fitter | None = None) ->
     comparisons = {}
     shares = np.linspace(first_share, 1, len(FEATURE_SETS) + 1).tolist()
     for done, (name, title) in enumerate(FEATURE_SETS.items()):
-        encoded = _problem(name, table, plan, clinical, stages)
+        encoded = _feature_set(name, table, plan, clinical, stages)
         fits = cross_fit(data, plan.recipe, fitter, encoded)
         doing = f"Classifying: {title.lower()}"
         comparisons[name] = yield from stage(fits, shares[done], shares[done + 1], doing)
@@ -167,12 +167,7 @@ def run_gene_test(table: GeneTable, plan: Plan, fitter: Fitter | None = None) ->
     yield Progress(1, "Done", GeneTest(table, plan, clinical, final, by_fold, comparisons))
 
 
-def gene_test(table: GeneTable, plan: Plan, fitter: Fitter | None = None) -> GeneTest:
-    """Run to the end."""
-    return finish(run_gene_test(table, plan, fitter))
-
-
-def _problem(
+def _feature_set(
     name: str, table: GeneTable, plan: Plan, clinical: EncodedData, stages: dict[bytes, Stages]
 ) -> EncodedData:
     if name == "clinical":

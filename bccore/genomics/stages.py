@@ -34,11 +34,7 @@ class Plan:
     """Every choice that affects the gene test."""
 
     panel: tuple[str, ...] = ()  # empty: the funnel chooses, afresh in each fold
-    sizes: tuple[int, int, int] = (
-        120,
-        18,
-        5,
-    )  # after SVM-RFE, mutual information and the last step
+    sizes: tuple[int, int, int] = (120, 18, 5)  # after SVM-RFE, mutual information, and F or PCA
     folds: int = Recipe.folds
     repeats: int | None = None
     seed: int = Recipe.seed

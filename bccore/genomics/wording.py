@@ -153,7 +153,8 @@ def state_table(gene: Gene) -> pd.DataFrame:
 def coefficients(test: GeneTest, position: int) -> dict[str, float]:
     """The terms that the LASSO keeps for one gene of the panel, the largest first.
 
-    Each is the change in expression for a standard deviation of a number, or for a category.
+    Each is the change in expression for a standard deviation of a number, for a category, or
+    for a step up in an ordered one.
     """
     preparation, schema = test.final.preparation, test.clinical.schema
     terms = [
@@ -161,6 +162,7 @@ def coefficients(test: GeneTest, position: int) -> dict[str, float]:
         for at, distinct in zip(preparation.numbers, preparation.distinct, strict=True)
     ] + [
         f"{schema.columns[each.column].title}: {schema.levels[each.column][code]}"
+        + " or above" * schema.columns[each.column].ordered
         for each in preparation.categories
         for code in each.codes[-each.width :]
     ]
@@ -234,7 +236,6 @@ def to_json(test: GeneTest) -> dict[str, Any]:
         "outcome": table.clinical.outcome.title,
         "clinical_record": [column.name for column in table.clinical.predictors],
         "gene_count": len(table.genes),
-        "findings": [asdict(each) for each in (*table.findings, *table.clinical.findings)],
         "genes": {
             gene.name: {
                 "r2": gene.r2.to_json(),

@@ -98,26 +98,26 @@ def read_patients(
             "Add or rename each one. Leave its cells empty where the value is not known.",
         )
 
-    reader = NumberReader(cells, options.decimal)
+    reader = _ColumnReader(NumberReader(cells, options.decimal))
     positions = {name: position for position, name in enumerate(names)}
     values: dict[str, object] = {}
-    problems: dict[int, tuple[str, ...]] = {}
     for column in columns:
         if (heading := matched.get(column.name)) is None:
             values[column.name] = np.full(len(cells), np.nan)
             continue
         raw, levels = cells.columns[positions[heading]], cells.levels.get(positions[heading], {})
         if column.kind == "number":
-            values[column.name] = _numbers(column, heading, raw, levels, reader, problems)
+            values[column.name] = reader.numbers(column, heading, raw, levels)
         elif column.kind == "date":
-            values[column.name] = _days(heading, raw, reader, problems)
+            values[column.name] = reader.days(heading, raw)
         else:
-            values[column.name] = _categories(column, heading, raw, levels, reader, problems)
-    _note_twins(cells, names, set(matched.values()), problems)
+            values[column.name] = reader.categories(column, heading, raw, levels)
+    reader.note_twins(cells, names, set(matched.values()))
     frame = pd.DataFrame(values, index=pd.RangeIndex(len(cells)), copy=False)
     if cells.refused:
         frame = frame.drop(index=list(cells.refused)).reindex(frame.index)
-    problems = {row: problems[row] for row in sorted(problems) if row not in cells.refused}
+    noted = sorted(reader.problems.items())
+    problems = {row: tuple(said) for row, said in noted if said and row not in cells.refused}
     original = with_index(source) if isinstance(source, pd.DataFrame) else _as_typed(cells, names)
     return PatientFile(
         original, frame, problems, cells.findings, cells.refused, cells.read_as.sheet, cells.sheets
@@ -139,103 +139,96 @@ def _known_names(known: set[str], row: Sequence[str]) -> int:
     return sum(not name.isdigit() for name in found)
 
 
-def _note_twins(
-    cells: Cells, names: Sequence[str], used: set[str], problems: dict[int, tuple[str, ...]]
-) -> None:
-    """Adds to `problems` the rows where a repeated heading, such as nodes, has another value."""
-    for position, (heading, name) in enumerate(zip(cells.header, names, strict=True)):
-        if name not in used and (first := words.tidy(heading)) in used:
-            ours, theirs = (cells.columns[at].to_pylist() for at in (names.index(first), position))
-            sentence = f"{first}: two columns of this name disagree, and the first was read."
-            for row, pair in enumerate(zip(ours, theirs, strict=True)):
-                if words.cell_text(pair[1]) not in ("", words.cell_text(pair[0])):
-                    problems[row] = (*problems.get(row, ()), sentence)
+class _ColumnReader:
+    """Gives each column's values, and keeps a sentence for each doubtful cell."""
 
+    def __init__(self, reader: NumberReader) -> None:
+        self.reader = reader
+        self.problems: dict[int, list[str]] = defaultdict(list)
 
-def _numbers(
-    column: Column,
-    heading: str,
-    raw: pa.ChunkedArray,
-    levels: Mapping[str, str],
-    reader: NumberReader,
-    problems: dict[int, tuple[str, ...]],
-) -> Floats:
-    """The column's values; adds its doubtful cells to `problems`."""
-    if not levels and (plain := reader.plain(raw)) is not None:
-        return plain
-    texts, codes = distinct(raw)
-    texts = list(map(words.tidy, texts))
-    values = np.full(len(texts), np.nan)
-    notes = {}
-    written = plainly(heading, texts, surely_numbers=True)
-    for i, (text, number) in enumerate(zip(written, reader.parse(heading, written), strict=True)):
-        if words.is_missing_code(text, levels):
-            continue
-        unit = (
-            (column.unit or unit_in_name(column.name, number.unit))
-            if number and number.unit
-            else ""
-        )
-        values[i] = in_unit(number, unit) if number else np.nan
-        if number is None:
-            notes[i] = "is not a number, and counts as unknown"
-        elif np.isnan(values[i]):
-            notes[i] = f"is not in {unit}, and counts as unknown"
-        elif (
-            number.censored
-            or values[i] != number.value
-            or (number.unit and not unit)
-            or text != texts[i]
-        ):
-            notes[i] = f"was read as {values[i]:g}"
-    sentences = {i: f"{heading}: {words.examples([texts[i]])} {note}." for i, note in notes.items()}
-    for row in np.flatnonzero(np.isin(codes, list(notes))).tolist():
-        problems[row] = (*problems.get(row, ()), sentences[codes[row]])
-    return values[codes]
+    def note_twins(self, cells: Cells, names: Sequence[str], used: set[str]) -> None:
+        """The rows where a repeated heading, such as nodes, has another value."""
+        for position, (heading, name) in enumerate(zip(cells.header, names, strict=True)):
+            if name not in used and (first := words.tidy(heading)) in used:
+                ours, theirs = (
+                    cells.columns[at].to_pylist() for at in (names.index(first), position)
+                )
+                sentence = f"{first}: two columns of this name disagree, and the first was read."
+                for row, pair in enumerate(zip(ours, theirs, strict=True)):
+                    if words.cell_text(pair[1]) not in ("", words.cell_text(pair[0])):
+                        self.problems[row].append(sentence)
 
+    def numbers(
+        self, column: Column, heading: str, raw: pa.ChunkedArray, levels: Mapping[str, str]
+    ) -> Floats:
+        if not levels and (plain := self.reader.plain(raw)) is not None:
+            return plain
+        texts, codes = distinct(raw)
+        texts = list(map(words.tidy, texts))
+        values = np.full(len(texts), np.nan)
+        notes = {}
+        written = plainly(heading, texts, surely_numbers=True)
+        parsed = self.reader.parse(heading, written)
+        for i, (text, number) in enumerate(zip(written, parsed, strict=True)):
+            if words.is_missing_code(text, levels):
+                continue
+            if number is None:
+                notes[i] = "is not a number, and counts as unknown"
+                continue
+            unit = (column.unit or unit_in_name(column.name, number.unit)) if number.unit else ""
+            values[i] = in_unit(number, unit)
+            if np.isnan(values[i]):
+                notes[i] = f"is not in {unit}, and counts as unknown"
+            elif (
+                number.censored
+                or values[i] != number.value
+                or (number.unit and not unit)
+                or text != texts[i]
+            ):
+                notes[i] = f"was read as {values[i]:g}"
+        sentences = {
+            i: f"{heading}: {words.examples([texts[i]])} {note}." for i, note in notes.items()
+        }
+        for row in np.flatnonzero(np.isin(codes, list(notes))).tolist():
+            self.problems[row].append(sentences[codes[row]])
+        return values[codes]
 
-def _days(
-    heading: str, raw: pa.ChunkedArray, reader: NumberReader, problems: dict[int, tuple[str, ...]]
-) -> Floats:
-    """Since 1970. A doubt about the order of day and month concerns every date in the column."""
-    typed = type_column(heading, raw, None, "date", reader)
-    if typed is None or typed.kind != "date":
-        return np.full(len(raw), np.nan)
-    days = Term(Column(heading, "date"), pd.Series(typed.values)).days
-    doubts = [finding.message for finding in typed.findings if finding.code == "ambiguous-dates"]
-    unread = f"{heading} is not a date, and counts as unknown."
-    for row in range(len(days)) if doubts or typed.lost is not None else ():
-        lost = typed.lost is not None and typed.lost[row]
-        if said := [unread] if lost else doubts:
-            problems[row] = (*problems.get(row, ()), *said)
-    return days
-
-
-def _categories(
-    column: Column,
-    heading: str,
-    raw: pa.ChunkedArray,
-    levels: Mapping[str, str],
-    reader: NumberReader,
-    problems: dict[int, tuple[str, ...]],
-) -> object:
-    """A dash is kept: only the model knows whether it means "negative"."""
-    texts, codes = distinct(raw)
-    texts = plainly(heading, [words.tidy(levels.get(text, text)) for text in texts])
-    # In a banded column, "2.5 cm" is a measurement and ">50" a band.
-    measured = [
-        x if column.bands and looks_like_number(x) and x[0].isdigit() else None for x in texts
-    ]
-    if any(measured):
-        cells = pa.chunked_array([measured], pa.string()).take(codes)
-        first_rows = np.unique(codes, return_index=True)[1]
-        numbers = _numbers(column, heading, cells, {}, reader, problems)[first_rows].tolist()
-        texts = [
-            words.cell_text(n) if m else x for x, m, n in zip(texts, measured, numbers, strict=True)
+    def days(self, heading: str, raw: pa.ChunkedArray) -> Floats:
+        """Since 1970. A doubt about the order of day and month concerns the whole column."""
+        typed = type_column(heading, raw, None, "date", self.reader)
+        if typed is None or typed.kind != "date":
+            return np.full(len(raw), np.nan)
+        days = Term(Column(heading, "date"), pd.Series(typed.values)).days
+        doubts = [
+            finding.message for finding in typed.findings if finding.code == "ambiguous-dates"
         ]
-    labels = map(words.category_label, texts)
-    known = [None if words.is_missing(x) and x not in words.SIGNS else x for x in labels]
-    return pd.array(pa.array(known, pa.string()).take(codes), dtype="str")
+        unread = f"{heading} is not a date, and counts as unknown."
+        for row in range(len(days)) if doubts or typed.lost is not None else ():
+            lost = typed.lost is not None and typed.lost[row]
+            self.problems[row] += [unread] if lost else doubts
+        return days
+
+    def categories(
+        self, column: Column, heading: str, raw: pa.ChunkedArray, levels: Mapping[str, str]
+    ) -> object:
+        """A dash is kept: only the model knows whether it means "negative"."""
+        texts, codes = distinct(raw)
+        texts = plainly(heading, [words.tidy(levels.get(text, text)) for text in texts])
+        # In a banded column, "2.5 cm" is a measurement and ">50" a band.
+        measured = [
+            x if column.bands and looks_like_number(x) and x[0].isdigit() else None for x in texts
+        ]
+        if any(measured):
+            cells = pa.chunked_array([measured], pa.string()).take(codes)
+            first_rows = np.unique(codes, return_index=True)[1]
+            numbers = self.numbers(column, heading, cells, {})[first_rows].tolist()
+            texts = [
+                words.cell_text(n) if m else x
+                for x, m, n in zip(texts, measured, numbers, strict=True)
+            ]
+        labels = map(words.category_label, texts)
+        known = [None if words.is_missing(x) and x not in words.SIGNS else x for x in labels]
+        return pd.array(pa.array(known, pa.string()).take(codes), dtype="str")
 
 
 def _as_typed(cells: Cells, names: Sequence[str]) -> pd.DataFrame:

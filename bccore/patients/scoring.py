@@ -133,7 +133,7 @@ def score_patients(model: Model, patients: PatientFile) -> Scored:
     flags = _with_refused_rows(flags, patients.refused)
     flags = [flag for flag in flags if len(flag[1])]
     flags.sort(key=lambda flag: ("serious", "warning", "note").index(flag[0].severity))
-    refused = _rows_with(tuple(flags), "serious", len(x))
+    refused = _rows_with(flags, "serious", len(x))
     risk = np.full(len(x), np.nan)
     risk[~refused] = model.pipeline.risk(x[~refused] if refused.any() else x)
     return Scored(model, patients, raw, x, risk, tuple(flags))
@@ -176,7 +176,7 @@ def as_typed(schema: Schema, values: Values) -> dict[str, str]:
         if np.isnan(value):
             return ""
         if column.kind == "date":
-            return str(np.datetime64(int(value // 1), "D"))
+            return show_day(value)
         return np.format_float_positional(value, trim="-")
 
     return {column.name: text(column) for column in schema.columns}
@@ -187,11 +187,16 @@ def show_value(value: float) -> str:
     return np.format_float_positional(value + 0.0, 8, fractional=False, trim="-")
 
 
+def show_day(days: float) -> str:
+    """A date that is counted in days since 1970."""
+    return str(np.datetime64(int(days // 1), "D"))
+
+
 def show_range(low: float, high: float, unit: str = "") -> str:
     return f"{show_value(low)} to {show_value(high)} {unit}".rstrip()
 
 
-def _rows_with(flags: tuple[Flag, ...], severity: str, count: int) -> Bools:
+def _rows_with(flags: Sequence[Flag], severity: str, count: int) -> Bools:
     mask = np.zeros(count, dtype=bool)
     for finding, rows in flags:
         mask[rows] |= finding.severity == severity
@@ -250,7 +255,7 @@ def _on_fractions(fields: Fields, x: Floats) -> Iterator[Flag]:
             yield may_be_centimetres(column, values)
         elif fields.profile.typical_high[at] <= LARGEST_COUNT:
             message = f"{column.title} is not a whole number, as every training patient's was."
-            rows = np.flatnonzero(np.modf(values)[0] ** 2 > 0)
+            rows = np.flatnonzero(np.abs(np.modf(values)[0]) > 0)  # an unknown is not
             yield Finding("not-whole", "warning", column.name, message), rows
 
 
@@ -284,11 +289,8 @@ def _on_follow_up(model: Model, x: Floats) -> Iterator[Flag]:
 
 def _on_unknowns(fields: Fields, x: Floats, unseen: Mapping[str | None, Ints]) -> Iterator[Flag]:
     """`unseen` has the rows whose category is already said to count as unknown, by column."""
-    columns, weights, unknown = (
-        fields.schema.columns,
-        fields.profile.weights[: x.shape[1]],
-        np.isnan(x),
-    )
+    columns, weights = fields.schema.columns, fields.profile.weights[: x.shape[1]]
+    unknown = np.isnan(x)
     empty = unknown.all(axis=1)
     message = "Nothing that the model uses is known about this patient."
     yield Finding("nothing-known", "serious", None, message), np.flatnonzero(empty)

@@ -20,10 +20,8 @@ def replay(steps: Steps, fields: Schema, raw: Floats) -> dict[str, Term]:
     for name in steps.sources([*steps.made.values(), *map(parse, steps.where)], fields.names):
         if name not in steps.made:
             at = fields.names.index(name)
-            column, values = (
-                fields.columns[at],
-                fields.take(np.array([at])).decode(raw[:, [at]])[name],
-            )
+            column = fields.columns[at]
+            values = fields.take(np.array([at])).decode(raw[:, [at]])[name]
             if column.kind == "date":
                 values = pd.Timestamp(0).as_unit("s") + pd.to_timedelta(values, "D")
             terms[name] = Term(column, values)

@@ -15,17 +15,12 @@ def empty_table(model: Model) -> pd.DataFrame:
         column.title_with_unit if found.get(column.name) == column.title_with_unit else column.name
         for column in columns
     ]
-    return pd.DataFrame(columns=["Record number", *headings]).loc[
-        :, lambda f: ~f.columns.duplicated()
-    ]
+    return pd.DataFrame(columns=[*dict.fromkeys(["Record number", *headings])])
 
 
 def allowed_values(model: Model) -> pd.DataFrame:
-    fields = model.fields
-    profile, rows = fields.profile, []
-    for at, (column, levels) in enumerate(
-        zip(fields.schema.columns, fields.schema.levels, strict=True)
-    ):
+    schema, profile, rows = model.fields.schema, model.fields.profile, []
+    for at, (column, levels) in enumerate(zip(schema.columns, schema.levels, strict=True)):
         if column.kind == "date":
             takes = "A date, such as 2020-12-31"
         elif levels:

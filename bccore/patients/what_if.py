@@ -75,9 +75,8 @@ def unknown_fields_behind(scored: Scored, column: int) -> list[Column]:
         return [wanted]
     sources = fields.steps.sources([formula], fields.schema.names)
     pairs = zip(fields.schema.columns, scored.raw[0], strict=True)
-    return [field for field, value in pairs if field.name in sources and np.isnan(value)] or [
-        wanted
-    ]
+    unknown = [field for field, value in pairs if field.name in sources and np.isnan(value)]
+    return unknown or [wanted]
 
 
 def _likely(model: Model, row: Floats) -> Floats:

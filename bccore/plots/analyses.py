@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from bccore.analyses.curves import Curves
 from bccore.analyses.markers import MarkerTable
-from bccore.analyses.ratios import RegressionTable, Term
+from bccore.analyses.ratios import RegressionTable
 from bccore.analyses.tables import show_ratio
 from bccore.evaluation.wording import show
 from bccore.plots.forest import ForestRow, forest_figure
@@ -18,10 +18,10 @@ _WIDEST = 100.0  # one wild interval must not squeeze the others into a dot
 _MOST_MARKERS = 30
 
 
-def ratio_figure(table: RegressionTable, terms: Sequence[Term] | None = None) -> go.Figure:
+def ratio_figure(table: RegressionTable) -> go.Figure:
     """The adjusted ratios. One whose interval runs off the axis is hollow."""
     rows = []
-    for term in table.terms if terms is None else terms:
+    for term in table.terms:
         whole = term.adjusted
         parts = {name: value for name, value in whole.to_json().items() if value is not None}
         cut = {name: min(max(value, 1 / _WIDEST), _WIDEST) for name, value in parts.items()}

@@ -6,7 +6,15 @@ import plotly.graph_objects as go
 
 from bccore.evaluation.curves import CalibrationCurve
 from bccore.evaluation.survival import RiskGroup
-from bccore.plots.marks import LEGEND_BELOW, Labels, add_band, add_line, add_reference, label_of
+from bccore.plots.marks import (
+    LEGEND_BELOW,
+    Labels,
+    add_band,
+    add_line,
+    add_reference,
+    error_bars,
+    label_of,
+)
 from bccore.plots.theme import colour_of, new_figure
 
 
@@ -32,21 +40,12 @@ def calibration_figure(curves: Mapping[str, CalibrationCurve], labels: Labels = 
 
 
 def _add_groups(figure: go.Figure, name: str, groups: list[RiskGroup]) -> None:
-    points = [
-        (group.predicted, rate, group.actual.lower or 0, group.actual.upper or 0, group.rows)
-        for group in groups
-        if (rate := group.actual.estimate) is not None
-    ]
+    groups = [group for group in groups if group.actual.estimate is not None]
     figure.add_scatter(
-        x=[point[0] for point in points],
-        y=[point[1] for point in points],
-        customdata=[point[4] for point in points],
-        error_y={
-            "array": [upper - rate for _, rate, _, upper, _ in points],
-            "arrayminus": [rate - lower for _, rate, lower, _, _ in points],
-            "thickness": 1,
-            "width": 0,
-        },
+        x=[group.predicted for group in groups],
+        y=[group.actual.estimate for group in groups],
+        customdata=[group.rows for group in groups],
+        error_y=error_bars([group.actual for group in groups]) | {"thickness": 1},
         mode="markers",
         marker={"color": colour_of(name), "size": 7},
         legendgroup=name,

@@ -7,23 +7,25 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from bccore.data.summaries import Distribution
+from bccore.plots.axes import named_ticks, short
 from bccore.plots.theme import DIVERGING, EVENT, NO_EVENT, literal, new_figure, translucent
 
+_HEIGHT = 270
 _SHARE = "Share of each group"
 _CLASSES = (("No event", NO_EVENT), ("Event", EVENT))
 
 
-def distribution_figure(found: Distribution, height: int = 270) -> go.Figure:
+def distribution_figure(found: Distribution) -> go.Figure:
     """One column in the patients with and without the event. Each class adds up to 100%."""
     title, classes = found.column.title_with_unit, (found.without_event, found.with_event)
     heading = {
-        "title": {"text": literal(_short(title, 46)), "font": {"size": 14}, "x": 0, "y": 0.97},
+        "title": {"text": short(title, 46, end=12), "font": {"size": 14}, "x": 0, "y": 0.97},
         "legend": {"xref": "container", "yref": "container", "yanchor": "top", "y": 0.92},
         "margin": {"t": 52},
     }
     if found.edges is None:
-        return _paired_bars(found.levels, classes, _SHARE, height).update_layout(**heading)
-    figure = new_figure(title, _SHARE, height, barmode="overlay", bargap=0, **heading)
+        return _paired_bars(found.levels, classes, _SHARE, _HEIGHT).update_layout(**heading)
+    figure = new_figure(title, _SHARE, _HEIGHT, barmode="overlay", bargap=0, **heading)
     for (name, colour), shares in zip(_CLASSES, classes, strict=True):
         figure.add_bar(
             x=(found.edges[:-1] + found.edges[1:]) / 2,
@@ -58,7 +60,7 @@ def correlation_figure(matrix: pd.DataFrame) -> go.Figure:
         texttemplate="%{z:.2f}" if size <= 14 else None,
         hovertemplate="%{text}<br>%{z:.2f}<extra></extra>",
     )
-    ticks = {**_ticks(titles), "showgrid": False, "tickfont": {"size": 11}}
+    ticks = {**_ticks(titles), "tickfont": {"size": 11}}
     return figure.update_xaxes(**ticks, tickangle=-40).update_yaxes(**ticks, autorange="reversed")
 
 
@@ -77,13 +79,8 @@ def _paired_bars(
             hovertemplate="%{hovertext}: %{x:.1%}",
         )
     figure.update_xaxes(tickformat=".1~%", showgrid=True)
-    return figure.update_yaxes(**_ticks(labels), autorange="reversed", showgrid=False)
+    return figure.update_yaxes(**_ticks(labels), autorange="reversed")
 
 
 def _ticks(labels: Sequence[str]) -> dict[str, object]:
-    """By position, so that labels which look like numbers or dates, or are alike, stay apart."""
-    return {"tickvals": list(range(len(labels))), "ticktext": [literal(_short(x)) for x in labels]}
-
-
-def _short(text: str, most: int = 34) -> str:
-    return text if len(text) <= most else f"{text[: most - 13]}…{text[-12:]}"
+    return named_ticks([short(label, 34, end=12) for label in labels])

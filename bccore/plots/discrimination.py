@@ -7,14 +7,14 @@ import plotly.graph_objects as go
 
 from bccore.evaluation.catalogue import METRICS
 from bccore.evaluation.curves import RiskSpread, RocCurve
+from bccore.plots.axes import SHARE_AXIS
 from bccore.plots.marks import (
     LEGEND_BELOW,
-    SHARE_AXIS,
     Labels,
     add_line,
     add_reference,
     label_of,
-    mark_threshold,
+    mark,
 )
 from bccore.plots.theme import EVENT, NO_EVENT, new_figure
 
@@ -67,7 +67,7 @@ def risk_spread_figure(spread: RiskSpread, threshold: float | None = None) -> go
             marker={"color": colour, "opacity": 0.6},
             hovertemplate="%{y:.1%} of the group has a risk near %{x:.0%}",
         )
-    mark_threshold(figure, threshold)
+    mark(figure, "Threshold", threshold)
     return figure.update_layout(xaxis_tickformat=".0%", yaxis_tickformat=".0%", legend=LEGEND_BELOW)
 
 

@@ -1,8 +1,5 @@
 """One patient's explanation. Risks are in per cent, and changes in percentage points."""
 
-from collections.abc import Sequence
-from typing import Any
-
 import numpy as np
 import plotly.graph_objects as go
 
@@ -10,18 +7,18 @@ from bccore.explanations import wording
 from bccore.explanations.explanation import Explanation, value_text
 from bccore.explanations.lime import LocalFit
 from bccore.explanations.wording import points, risk_text
+from bccore.plots.axes import ROW_HEIGHT, row_axis, short
 from bccore.plots.theme import EVENT, NEUTRAL, NO_EVENT, literal, new_figure
 
-ROW_HEIGHT = 28
-LONGEST_LABEL = 44
+MOST_REASONS = 8
 
 
-def waterfall(explanation: Explanation, row: int = 0, most: int = 8) -> go.Figure:
-    """From the average patient's risk at the top to this patient's at the bottom."""
-    reasons = wording.steps(explanation, row, most)
+def waterfall(explanation: Explanation, most: int = MOST_REASONS) -> go.Figure:
+    """From the average patient's risk at the top to the first patient's at the bottom."""
+    reasons = wording.steps(explanation, 0, most)
     labels = [_field(title, value) for title, value, _ in reasons]
     steps = np.array([step for *_, step in reasons])
-    base, risk = explanation.base, explanation.risks[row]
+    base, risk = explanation.base, explanation.risks[0]
     labels = ["<b>Average patient</b>", *labels, "<b>This patient</b>"]
     figure = new_figure("Risk (%)", height=90 + ROW_HEIGHT * len(labels))
     figure.add_waterfall(
@@ -40,7 +37,7 @@ def waterfall(explanation: Explanation, row: int = 0, most: int = 8) -> go.Figur
     )
     if reasons and reasons[-1][0] == wording.TREATED:
         figure.add_hline(len(reasons) - 0.5, line={"color": NEUTRAL, "width": 1, "dash": "dot"})
-    if note := wording.error_note(explanation, row):
+    if note := wording.error_note(explanation, 0):
         figure.update_xaxes(title=f'Risk (%)<br><span style="font-size:11px">{note}</span>')
     path = 100 * (base + np.append(0, np.cumsum(steps)))
     # Room on the left for the label of a bar that falls towards zero.
@@ -49,8 +46,8 @@ def waterfall(explanation: Explanation, row: int = 0, most: int = 8) -> go.Figur
     return figure.update_layout(yaxis=row_axis(labels), margin={"t": 28})  # room for the toolbar
 
 
-def lime_figure(fit: LocalFit, most: int = 8) -> go.Figure:
-    shown = [at for at in fit.ranking if not fit.schema.columns[at].is_treatment][:most]
+def lime_figure(fit: LocalFit) -> go.Figure:
+    shown = [at for at in fit.ranking if not fit.schema.columns[at].is_treatment][:MOST_REASONS]
     weights = fit.weights[shown]
     figure = new_figure(
         "Effect of a value like this one (percentage points)",
@@ -73,22 +70,6 @@ def lime_figure(fit: LocalFit, most: int = 8) -> go.Figure:
         _field(fit.schema.columns[at].title, value_text(fit.schema, at, fit.x[at])) for at in shown
     ]
     return figure.update_layout(yaxis=row_axis(labels), margin={"t": 10})
-
-
-def row_axis(labels: Sequence[str]) -> dict[str, Any]:
-    """Rows 0, 1, ... from the top. Positions keep two rows apart even if their labels match."""
-    return {
-        "tickvals": list(range(len(labels))),
-        "ticktext": list(labels),
-        "range": [len(labels) - 0.4, -0.6],
-        "showgrid": False,
-        "fixedrange": True,
-    }
-
-
-def short(text: str, width: int = LONGEST_LABEL) -> str:
-    """Users' text as a label that leaves room for the plot."""
-    return literal(text if len(text) <= width else text[: width - 1].rstrip() + "…")
 
 
 def _field(title: str, value: str) -> str:

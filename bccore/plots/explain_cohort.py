@@ -9,7 +9,7 @@ from bccore.arrays import Floats
 from bccore.explanations.cohort import Importances
 from bccore.explanations.explanation import Explanation, value_text
 from bccore.explanations.patterns import category_order, shades, swarm
-from bccore.plots.explain import row_axis, short
+from bccore.plots.axes import row_axis, short
 from bccore.plots.theme import ACCENT, LOW_TO_HIGH, NEUTRAL, literal, new_figure, translucent
 
 ZERO_LINE = {"zeroline": True, "zerolinecolor": NEUTRAL, "zerolinewidth": 1}

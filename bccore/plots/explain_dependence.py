@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from bccore.arrays import Floats
+from bccore.arrays import Floats, round_step
 from bccore.explanations.explanation import Explanation, value_text
 from bccore.explanations.patterns import shades, strongest_partner, trend
-from bccore.plots.explain import short
+from bccore.plots.axes import short
 from bccore.plots.explain_cohort import (
     UNKNOWN_MARKER,
     ZERO_LINE,
@@ -163,18 +163,15 @@ def _positions(values: Floats, levels: Sequence[str], small: bool) -> tuple[Floa
         return places, axis | {"range": [-0.6, len(labels) - 0.4]}
     if not last and len(distinct) > 5:
         return values, {}
-    ticks = distinct if len(distinct) <= 5 else _round_ticks(distinct[0], distinct[-1])
+    ticks = distinct
+    if len(distinct) > 5:
+        step = round_step(np.ptp(distinct) / 5)
+        ticks = np.arange(np.ceil(distinct[0] / step), distinct[-1] / step // 1 + 1) * step + 0.0
     place = distinct[-1] + 0.25 * (np.ptp(distinct) or 1) if len(distinct) else 0.0
     return np.where(unknown, place, values), {
         "tickvals": [*ticks, *[place] * len(last)],
         "ticktext": [f"{tick:,.6g}" for tick in ticks] + last,
     }
-
-
-def _round_ticks(low: float, high: float) -> Floats:
-    steps = np.array([1, 2, 5, 10]) * 10 ** np.floor(np.log10((high - low) / 5))
-    step = steps[np.searchsorted(steps, (high - low) / 5)]
-    return np.arange(np.ceil(low / step), np.floor(high / step) + 1) * step + 0.0
 
 
 def _value_ticks(explanation: Explanation, column: int) -> tuple[list[float], list[str]]:

@@ -3,7 +3,7 @@
 import plotly.graph_objects as go
 
 from bccore.explanations.trees import TreeExplanation
-from bccore.plots.explain import row_axis, short
+from bccore.plots.axes import ROW_HEIGHT, row_axis, short
 from bccore.plots.explain_cohort import size_bars
 from bccore.plots.explain_dependence import dependence
 from bccore.plots.theme import new_figure
@@ -17,7 +17,7 @@ def pairs_figure(explanation: TreeExplanation) -> go.Figure:
     columns = explanation.schema.columns
     labels = [" × ".join(short(columns[at].title, 30) for at in pair) for pair in pairs]
     title = f"Average size of the interaction ({scale.unit})"
-    figure = new_figure(title, height=90 + 28 * len(pairs))
+    figure = new_figure(title, height=90 + ROW_HEIGHT * len(pairs))
     figure.add_trace(size_bars(sizes, ".2r"))
     return figure.update_layout(
         xaxis={"range": [0, 1.1 * sizes.max()]}, yaxis=row_axis(labels), margin={"t": 10}

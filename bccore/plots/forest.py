@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import plotly.graph_objects as go
 
 from bccore.evaluation.statistic import Statistic
-from bccore.plots.marks import log_ticks
+from bccore.plots.axes import log_ticks, row_axis, short
 from bccore.plots.theme import ACCENT, NEUTRAL, literal, new_figure
 
 
@@ -49,23 +49,11 @@ def forest_figure(
     figure.add_scatter(x=extent[:1] or [1], y=[0], yaxis="y2", opacity=0, hoverinfo="skip")
     if reference is not None:
         figure.add_vline(reference, line={"color": NEUTRAL, "width": 1.2, "dash": "dash"})
-    axis = {
-        "tickvals": list(range(len(rows))),
-        "range": [len(rows) - 0.4, -0.6],
-        "showgrid": False,
-        "zeroline": False,
-        "fixedrange": True,
-        "automargin": True,
-    }
-    names = [literal(_shortened(row.label)) for row in rows]
-    texts = [literal(row.text) for row in rows]
+    names = row_axis([short(row.label, 64, end=24) for row in rows])
+    texts = row_axis([literal(row.text) for row in rows])
+    beside = {"overlaying": "y", "side": "right", "tickmode": "array"}
     return figure.update_layout(
         xaxis={"showgrid": True, **(log_ticks(extent or [1.0]) if log else {})},
-        yaxis={"ticktext": names, **axis},
-        yaxis2={"ticktext": texts, "overlaying": "y", "side": "right", "tickmode": "array", **axis},
+        yaxis=names,
+        yaxis2={**texts, **beside, "zeroline": False, "automargin": True},
     )
-
-
-def _shortened(label: str) -> str:
-    """In the middle, since the end may be all that tells two rows apart."""
-    return label if len(label) <= 64 else f"{label[:39]}…{label[-24:]}"

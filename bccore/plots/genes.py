@@ -13,8 +13,9 @@ from bccore.genomics.expression import STATES
 from bccore.genomics.patient import Reading
 from bccore.genomics.stages import FEATURE_SETS
 from bccore.genomics.wording import PAPERS_R2, show_r2, stage_names
+from bccore.plots.axes import SHARE_AXIS
 from bccore.plots.forest import ForestRow, forest_figure
-from bccore.plots.marks import SHARE_AXIS, add_reference
+from bccore.plots.marks import add_reference
 from bccore.plots.theme import (
     ACCENT,
     DIVERGING,
@@ -176,15 +177,13 @@ def states_figure(reading: Reading) -> go.Figure:
     """Only the genes that can be told."""
     told = {c.gene.name: c.probabilities for c in reading.calls if c.probabilities is not None}
     figure = new_figure("Probability", height=100 + 32 * len(told), barmode="stack")
-    for at, (name, colour) in enumerate(
-        zip(STATES.values(), (NO_EVENT, NEUTRAL, EVENT), strict=True)
-    ):
+    for at, name in enumerate(STATES.values()):
         figure.add_bar(
             y=[literal(gene) for gene in told],
             x=[shares[at] for shares in told.values()],
             name=name,
             orientation="h",
-            marker_color=colour,
+            marker_color=(NO_EVENT, NEUTRAL, EVENT)[at],
             texttemplate="%{x:.0%}",
             textangle=0,
             insidetextanchor="middle",

@@ -3,6 +3,7 @@
 import plotly.graph_objects as go
 
 from bccore.evaluation.wording import show
+from bccore.plots.axes import row_axis
 from bccore.plots.marks import error_bars
 from bccore.plots.theme import NEUTRAL, colour_of, new_figure
 from bccore.validation.comparison import Comparison
@@ -40,10 +41,5 @@ def leaderboard_figure(comparison: Comparison, marked: str | None = None) -> go.
             )
         looks = {"title": {"text": title, "standoff": 10}, "showgrid": True, "zeroline": False}
         figure.update_layout({axis.replace("x", "xaxis"): {"domain": domain, **looks}})
-    return figure.update_yaxes(
-        tickvals=list(range(len(results))),
-        ticktext=[f"<b>{r.title}</b>" if r.name == marked else r.title for r in results],
-        range=[len(results) - 0.4, -0.6],
-        showgrid=False,
-        fixedrange=True,
-    )
+    names = [f"<b>{r.title}</b>" if r.name == marked else r.title for r in results]
+    return figure.update_yaxes(row_axis(names))

@@ -13,7 +13,6 @@ from bccore.plots.theme import NEUTRAL, colour_of, literal, translucent
 # Results are keyed by a model's name, which sets the colour. Labels give the legend's text.
 Labels = Mapping[str, str] | None
 
-SHARE_AXIS = {"range": [-0.01, 1.01], "tickformat": ".0%"}
 # Below the axis title, so that a long legend grows away from the plot.
 LEGEND_BELOW = {"yref": "container", "yanchor": "bottom", "y": 0, "x": 0, "orientation": "h"}
 
@@ -68,28 +67,8 @@ def error_bars(statistics: Sequence[Statistic]) -> dict[str, Any]:
     return {"array": upper - estimate, "arrayminus": estimate - lower, "width": 0, "thickness": 1.5}
 
 
-def mark_horizon(figure: go.Figure, horizon: float) -> None:
-    figure.add_vline(
-        horizon,
-        line={"color": NEUTRAL, "width": 1.2, "dash": "dot"},
-        annotation={"text": "Horizon"},
-        annotation_position="top",
-    )
-
-
-def mark_threshold(figure: go.Figure, threshold: float | None) -> None:
-    if threshold is not None:
-        figure.add_vline(
-            threshold,
-            line={"color": NEUTRAL, "width": 1.2, "dash": "dot"},
-            annotation={"text": "Threshold"},
-            annotation_position="top",
-        )
-
-
-def log_ticks(values: list[float]) -> dict[str, Any]:
-    """A log axis labelled in full, where Plotly would write 2 and 5 for 20 and 50."""
-    decades = np.log10(max(values) / min(values))
-    steps = (1,) if decades > 3 else (1, 2, 5) if decades > 0.9 else (1, 1.5, 2, 3, 5, 7)
-    ticks = [step * 10.0**power for power in range(-4, 9) for step in steps]
-    return {"type": "log", "tickvals": ticks, "ticktext": [f"{tick:,.10g}" for tick in ticks]}
+def mark(figure: go.Figure, label: str, x: float | None) -> None:
+    """A dotted upright line, such as the horizon or the threshold."""
+    if x is not None:
+        line = {"color": NEUTRAL, "width": 1.2, "dash": "dot"}
+        figure.add_vline(x, line=line, annotation={"text": label}, annotation_position="top")

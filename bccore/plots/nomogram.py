@@ -9,6 +9,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from bccore.equations.nomogram import Nomogram, Scale
+from bccore.plots.axes import row_axis
 from bccore.plots.theme import ACCENT, NEUTRAL, literal, new_figure
 
 _ROW = 46  # pixels
@@ -47,19 +48,8 @@ def nomogram_figure(nomogram: Nomogram) -> go.Figure:
         )
     titles = ["<br>".join(map(literal, textwrap.wrap(s.title, _TITLE_LETTERS))) for s in rows]
     margin = max([4.0, *(_LETTER * len(label) / 2 for s in rows for label in s.labels)])
-    return (
-        figure.update_layout(
-            xaxis={"range": [-margin, 100 + margin], "dtick": 10, "showticklabels": False},
-            yaxis={
-                "tickvals": list(range(len(rows))),
-                "ticktext": titles,
-                "range": [len(rows) - 0.4, -0.6],
-                "showgrid": False,
-            },
-        )
-        .update_xaxes(showgrid=True, fixedrange=True)
-        .update_yaxes(fixedrange=True)
-    )
+    figure.update_xaxes(range=[-margin, 100 + margin], dtick=10, showticklabels=False)
+    return figure.update_xaxes(showgrid=True, fixedrange=True).update_yaxes(row_axis(titles))
 
 
 def _ruler(title: str, points: np.ndarray, stretch: float) -> Scale:

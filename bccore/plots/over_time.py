@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from bccore.evaluation.statistic import Statistic
-from bccore.plots.marks import LEGEND_BELOW, error_bars, mark_horizon
+from bccore.plots.marks import LEGEND_BELOW, add_reference, error_bars, mark
 from bccore.plots.theme import NEUTRAL, colour_of, new_figure
 from bccore.validation.timeline import Timeline
 
@@ -15,10 +15,7 @@ def auc_over_time_figure(line: Timeline, name: str) -> go.Figure:
     figure = _over_time(line, "AUC")
     aucs = [each["auc"] for each in line.metrics]
     _add_estimates(figure, line, aucs, "AUC", colour_of(name), mode="lines+markers")
-    chance = {"color": NEUTRAL, "width": 1.4, "dash": "dash"}
-    figure.add_scatter(
-        x=[0, line.times[-1]], y=[0.5, 0.5], name="Chance", mode="lines", line=chance
-    )
+    add_reference(figure, "Chance", [0, line.times[-1]], [0.5, 0.5])
     return figure.update_yaxes(hoverformat=".3f")
 
 
@@ -33,7 +30,7 @@ def calibration_over_time_figure(line: Timeline, name: str) -> go.Figure:
 
 def _over_time(line: Timeline, y_title: str) -> go.Figure:
     figure = new_figure(line.title, y_title, 320, legend=LEGEND_BELOW, margin_t=24)
-    mark_horizon(figure, line.horizon)
+    mark(figure, "Horizon", line.horizon)
     return figure.update_xaxes(range=[0, 1.04 * line.times[-1]])
 
 

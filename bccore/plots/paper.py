@@ -18,9 +18,9 @@ _SYMBOLS = ("circle", "square", "triangle-up", "diamond", "cross", "x")
 _HATCHES = ("", "/", ".", "x", "-")
 _LIGHT_TO_DARK = [[0.0, "#9fd0ee"], [0.5, "#9b7fb0"], [1.0, "#8a3800"]]
 _LEGEND_LINE = 16  # pixels
-_LONGEST_ROW_NAME = 10  # letters, as is the next
-_NARROW_TITLE = 36
-_LEGEND_KEY = 50
+_LONGEST_ROW_NAME = 10  # letters
+_NARROW_TITLE = 36  # letters
+_LEGEND_KEY = 50  # pixels
 _LETTER = 0.55  # of the font's size
 
 

@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from bccore.models.catalogue import CATALOGUE
 from bccore.patients.what_if import WhatIf
-from bccore.plots.explain import ROW_HEIGHT, row_axis, short
+from bccore.plots.axes import ROW_HEIGHT, row_axis, short
 from bccore.plots.theme import ACCENT, EVENT, NEUTRAL, colour_of, new_figure, translucent
 
 FLAGGED = "Unlike the training patients"

@@ -6,6 +6,8 @@ import numpy as np
 import plotly.graph_objects as go
 
 from bccore.evaluation.statistic import Statistic
+from bccore.plots.axes import named_ticks
+from bccore.plots.marks import error_bars
 from bccore.plots.theme import ACCENT, EVENT, NEUTRAL, literal, new_figure
 
 _MARKS = ((EVENT, "diamond"), (NEUTRAL, "circle"), (ACCENT, "square"))
@@ -20,12 +22,10 @@ def three_ways_figure(
     for at, ((name, statistics), (colour, symbol)) in enumerate(
         zip(columns.items(), _MARKS, strict=True)
     ):
-        figures = [(each.estimate, each.lower, each.upper) for each in statistics]
-        estimate, lower, upper = np.array(figures, dtype=float).T
         figure.add_scatter(
-            x=estimate,
+            x=np.array([each.estimate for each in statistics], dtype=float),
             y=np.arange(len(labels)) + 0.22 * (at - 1),
-            error_x={"array": upper - estimate, "arrayminus": estimate - lower, "width": 0},
+            error_x=error_bars(statistics),
             name=name,
             mode="markers",
             marker={"color": colour, "symbol": symbol, "size": 9},
@@ -35,10 +35,5 @@ def three_ways_figure(
         figure.add_hrect(row - 0.5, row + 0.5, fillcolor=NEUTRAL, opacity=0.08, line_width=0)
     return figure.update_layout(
         xaxis={"tickformat": ".1~%" if percent else "", "showgrid": True},
-        yaxis={
-            "tickvals": list(range(len(labels))),
-            "ticktext": [literal(label) for label in labels],
-            "range": [len(labels) - 0.5, -0.5],
-            "showgrid": False,
-        },
+        yaxis=named_ticks([*map(literal, labels)]) | {"range": [len(labels) - 0.5, -0.5]},
     )

@@ -7,11 +7,11 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.colors import sample_colorscale, unlabel_rgb
 
-from bccore.arrays import Floats
+from bccore.arrays import Floats, round_step
 from bccore.data.observed import Observed
 from bccore.data.outcome import PER_YEAR
 from bccore.evaluation.survival import IncidenceCurve, RiskGroup, at_risk, incidence_curve
-from bccore.plots.marks import add_band, mark_horizon
+from bccore.plots.marks import add_band, mark
 from bccore.plots.theme import EVENT, NO_EVENT, PALETTE, literal, new_figure
 
 _ROW_HEIGHT = 22
@@ -53,7 +53,8 @@ def lines_figure(
     end = max(line.curve.times[-1] for line in lines) or horizon
     in_years = time_unit in PER_YEAR and end >= 2 * PER_YEAR[time_unit]
     scale, unit = (PER_YEAR[time_unit], "years") if in_years else (1.0, time_unit)
-    ticks = _ticks(end / scale)
+    step = round_step(max(end / scale, 1e-9) / 10)
+    ticks = np.arange(int(end / scale / step) + 1) * step
     table = _ROW_HEIGHT * len(lines)
     y_title = "Share free of the event" if falling else "Share who have had the event"
     figure = new_figure(f"Follow-up ({unit})" if unit else "Follow-up", y_title, 430 + table)
@@ -83,7 +84,7 @@ def lines_figure(
             hoverinfo="skip",
             showlegend=False,
         )
-    mark_horizon(figure, horizon / scale)
+    mark(figure, "Horizon", horizon / scale)
     table_top = table / (386 + table)
     heading = {"xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom"}
     figure.add_annotation(x=0, y=table_top, text="Number at risk", showarrow=False, **heading)
@@ -99,12 +100,6 @@ def lines_figure(
             "automargin": True,
         },
     )
-
-
-def _ticks(end: float) -> Floats:
-    power = 10.0 ** np.floor(np.log10(max(end, 1e-9) / 8))
-    step = next(power * factor for factor in (1, 2, 5, 10, 20) if end / (power * factor) <= 10)
-    return np.arange(int(end / step) + 1) * step
 
 
 def _colours(count: int) -> list[str]:

@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 from bccore.evaluation.curves import DecisionCurve
 from bccore.evaluation.metrics import Metrics
 from bccore.evaluation.statistic import Statistic
+from bccore.plots.axes import log_ticks
 from bccore.plots.marks import (
     LEGEND_BELOW,
     Labels,
@@ -15,8 +16,7 @@ from bccore.plots.marks import (
     add_line,
     add_reference,
     label_of,
-    log_ticks,
-    mark_threshold,
+    mark,
 )
 from bccore.plots.theme import EVENT, NO_EVENT, colour_of, new_figure, translucent
 
@@ -66,13 +66,11 @@ def dor_curve_figure(
     add_band(figure, colour_of(name), x, lower, upper)
     add_line(figure, name, "", x, dor, "Threshold %{x:.1%}<br>DOR %{y:,.1f}")
     add_reference(figure, "No use", [min(dors), max(dors)], [1, 1])
-    mark_threshold(figure, threshold)
+    mark(figure, "Threshold", threshold)
     return figure.update_layout(xaxis_tickformat=".0%", yaxis=log_ticks([1.0, *lower, *upper]))
 
 
-def decision_figure(
-    curves: Mapping[str, DecisionCurve], labels: Labels = None, threshold: float | None = None
-) -> go.Figure:
+def decision_figure(curves: Mapping[str, DecisionCurve], labels: Labels = None) -> go.Figure:
     """Net benefit against treating all and treating none, as far as any model is of use."""
     figure = new_figure(
         "Risk at which one would act",
@@ -82,14 +80,13 @@ def decision_figure(
     )
     first = next(iter(curves.values()))
     grid, top = first.thresholds, max(100 * float(first.treat_all[0]), 1.0)
-    right = max(0.2, threshold or 0)
+    right = 0.2
     for name, curve in curves.items():
         hover = "Threshold %{x:.0%}<br>Net benefit %{y:.1f} per 100"
         add_line(figure, name, label_of(name, labels), grid, 100 * curve.net_benefit, hover)
         right = grid[100 * curve.net_benefit > 0.02 * top].max(initial=right)
     add_reference(figure, "Treat all", grid, 100 * first.treat_all)
     add_reference(figure, "Treat none", [0, 1], [0, 0], dash="solid")
-    mark_threshold(figure, threshold)
     return figure.update_layout(
         xaxis={"range": [0, min(right + 0.1, 1)], "tickformat": ".0%"},
         yaxis={"range": [-0.15 * top, 1.12 * top]},

@@ -7,6 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from bccore.models.catalogue import CATALOGUE
+from bccore.plots.axes import named_ticks, short
 from bccore.plots.marks import add_band
 from bccore.plots.theme import EVENT, NEUTRAL, NO_EVENT, SEQUENTIAL, colour_of, literal, new_figure
 from bccore.validation.diagnostics import ForestView, LearningPoint
@@ -43,12 +44,10 @@ def differences_figure(differences: Differences) -> go.Figure:
         hoverinfo="skip",
     )
     titles = [CATALOGUE[name].title.replace(" ", "<br>", 1) for name in models]
-    labels = [
-        literal(label if len(label) < 60 else f"{label[:58]}…") for label in differences.labels
-    ]
+    labels = [short(label, 59) for label in differences.labels]
     return figure.update_layout(
-        xaxis={**_ticks(titles), "side": "top", "tickangle": 0},
-        yaxis={**_ticks(labels), "autorange": "reversed"},
+        xaxis={**named_ticks(titles), "side": "top", "tickangle": 0},
+        yaxis={**named_ticks(labels), "autorange": "reversed"},
     )
 
 
@@ -70,7 +69,7 @@ def tuning_figure(table: pd.DataFrame, name: str) -> go.Figure:
         hovertemplate="Log loss %{z:.4f}<extra></extra>",
     )
     across, down = ([f"{value:g}" for value in axis] for axis in (grid.columns, grid.index))
-    return figure.update_layout(xaxis=_ticks(across), yaxis=_ticks(down))
+    return figure.update_layout(xaxis=named_ticks(across), yaxis=named_ticks(down))
 
 
 def epoch_figure(table: pd.DataFrame, measure: str, name: str) -> go.Figure:
@@ -101,7 +100,3 @@ def proximity_figure(view: ForestView, event: str) -> go.Figure:
         name = literal(f"{name} {event}")
         figure.add_scatter(x=x, y=y, name=name, mode="markers", marker=marker, hoverinfo="name")
     return figure
-
-
-def _ticks(labels: list[str]) -> dict[str, object]:
-    return {"tickvals": list(range(len(labels))), "ticktext": labels, "showgrid": False}

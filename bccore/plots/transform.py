@@ -6,6 +6,7 @@ import plotly.graph_objects as go
 from scipy.special import ndtri
 
 from bccore.arrays import Floats
+from bccore.plots.axes import named_ticks
 from bccore.plots.theme import ACCENT, EVENT, NEUTRAL, literal, new_figure, translucent
 from bccore.validation.preview import LambdaProfile, Resampled
 
@@ -114,6 +115,4 @@ def ranking_figure(
         hovertemplate="%{x:.3g}<extra></extra>",
     )
     names = [literal(name) for name in scores.index]
-    return figure.update_yaxes(
-        tickvals=np.arange(len(scores)), ticktext=names, autorange="reversed", showgrid=False
-    )
+    return figure.update_yaxes(named_ticks(names), autorange="reversed")

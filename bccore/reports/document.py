@@ -5,6 +5,7 @@ import hashlib
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 from itertools import count
 
@@ -19,7 +20,7 @@ from bccore.plots.paper import COLUMNS, on_paper
 TEMPLATES = Environment(
     loader=PackageLoader("bccore.reports"), autoescape=True, undefined=StrictUndefined
 )
-FIGURE_WIDTH = COLUMNS["double"].pixels  # pixels between the margins of an A4 page
+FIGURE_WIDTH = COLUMNS["double"].pixels  # between the margins of an A4 page
 _ROWS_ON_A_PAGE = 46
 _WRAPPED_LINE = 0.7  # of a row's height
 _NEVER_WRAPPED = 14  # letters
@@ -83,6 +84,10 @@ class Document:
     @cached_property
     def html(self) -> str:
         return render(self.title, self.subtitle, self.sections)
+
+
+def today() -> str:
+    return f"{date.today():%d %B %Y}".lstrip("0")
 
 
 def cells_of(frame: pd.DataFrame) -> list[list[str]]:

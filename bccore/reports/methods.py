@@ -147,7 +147,7 @@ def _preparation(comparison: Comparison) -> Iterator[str]:
     elif "category" in kinds:
         yield (
             "Categories became indicator variables; one with fewer than "
-            f"{LEAST_ROWS_OF_A_CATEGORY} training rows or outside the {MOST_CATEGORIES} commonest, "
+            f"{LEAST_ROWS_OF_A_CATEGORY} training rows or outside the {MOST_CATEGORIES} commonest "
             "took the mean of each indicator."
         )
         if ordered := [column.title for column in predictors if column.ordered]:

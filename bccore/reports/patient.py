@@ -1,12 +1,11 @@
 """One patient's risk as HTML: the card on the page, and the one-page summary that holds it."""
 
 from collections.abc import Mapping
-from datetime import date
 from typing import Any
 
 import numpy as np
 
-from bccore.arrays import Floats
+from bccore.arrays import Floats, round_step
 from bccore.data.outcome import PER_YEAR, Outcome
 from bccore.explanations.explanation import Explanation, value_text
 from bccore.explanations.wording import (
@@ -17,11 +16,11 @@ from bccore.explanations.wording import (
     treatment_note,
 )
 from bccore.patients.outlook import Outlook, outlook
-from bccore.patients.scoring import Scored, show_value
+from bccore.patients.scoring import Scored, show_day, show_value
 from bccore.plots import theme
 from bccore.preparation.schema import Schema
 from bccore.reports import patient_wording as wording
-from bccore.reports.document import TEMPLATES
+from bccore.reports.document import TEMPLATES, today
 
 MOST_CAUTIONS = 3
 MOST_REASONS = 6
@@ -44,7 +43,7 @@ def patient_summary(
     largest = np.abs(contributions).max()
     return TEMPLATES.get_template("patient_summary.html").render(
         _card(scored),
-        day=f"{date.today():%d %B %Y}".lstrip("0"),
+        day=today(),
         example=example,
         fields=[(asked.columns[at].title, _entered(asked, at, row[at])) for at in listed],
         unlisted=len(asked.columns) - len(listed),
@@ -68,7 +67,7 @@ def _entered(schema: Schema, column: int, value: float) -> str:
     if np.isnan(value) or schema.levels[column]:
         return value_text(schema, column, value)
     if schema.columns[column].kind == "date":
-        return str(np.datetime64(int(value // 1), "D"))
+        return show_day(value)
     return f"{show_value(value)} {schema.columns[column].unit}".rstrip()
 
 
@@ -142,6 +141,5 @@ def _curve(outcome: Outcome, ahead: Outlook) -> dict[str, Any]:
 
 def _ticks(most: float, cover: bool) -> Floats:
     """Round values from 0 up to `most`, or just past it if they must `cover` it."""
-    steps = 10 ** np.floor(np.log10(max(most, 0.5) / 5)) * np.array([1, 2, 5, 10])
-    step = steps[steps * 5 >= most][0]
+    step = round_step(max(most, 0.5) / 5)
     return step * np.arange((np.ceil(most / step) if cover else most / step // 1) + 1)

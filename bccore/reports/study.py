@@ -3,12 +3,11 @@
 import platform
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date
 from importlib.metadata import version
 
 from bccore.analyses.summary import Analysis
 from bccore.compute.libraries import library
-from bccore.compute.progress import Progress, Steps, finish
+from bccore.compute.progress import Progress, Steps
 from bccore.equations.equation import REGRESSIONS
 from bccore.errors import BccoreError, Use
 from bccore.evaluation import wording
@@ -19,11 +18,22 @@ from bccore.explanations.wording import (
     importance_sentence,
     precision_sentence,
 )
+from bccore.files.words import counted
 from bccore.plots.explain_cohort import binned_beeswarm, importance_figure
 from bccore.plots.explain_dependence import binned_dependence
 from bccore.reports import cohort, disclosure, results, tripod
 from bccore.reports.analyses import analysis_points, analysis_sections
-from bccore.reports.document import Block, Document, Figure, Lines, Points, Section, Table, Text
+from bccore.reports.document import (
+    Block,
+    Document,
+    Figure,
+    Lines,
+    Points,
+    Section,
+    Table,
+    Text,
+    today,
+)
 from bccore.reports.equation import equation_blocks
 from bccore.reports.external import cohort_name, external_blocks, external_sentence
 from bccore.reports.limitations import design_points, limitations, tried_sentence
@@ -36,7 +46,16 @@ from bccore.validation.final import train_model
 from bccore.validation.leaderboard import extrapolation
 from bccore.validation.recommendation import Recommendation, recommend
 
-_PACKAGES = ("bccore", "numpy", "scipy", "pandas", "scikit-learn", "catboost", "plotly")
+_PACKAGES = (
+    "bccore",
+    "numpy",
+    "scipy",
+    "pandas",
+    "scikit-learn",
+    "imbalanced-learn",
+    "catboost",
+    "plotly",
+)
 _EXPLAINED_COLUMNS = 12
 _DEPENDENCE_PLOTS = 3
 
@@ -51,9 +70,6 @@ class StudyReport:
     subgroups: Sequence[str] | None = None  # columns; by default age, sex, ethnicity and menopause
     analyses: Sequence[Analysis] = ()
     second: SecondCohort | None = None
-
-    def html(self) -> str:
-        return finish(self.steps()).html
 
     def steps(self) -> Steps[Document]:
         yield Progress(0, "Describing the patients")
@@ -101,9 +117,8 @@ class StudyReport:
             Section("TRIPOD+AI", [*tripod.tripod_blocks(checklist)]),
         ]
         yield Progress(0.9, "Writing the file")
-        day = f"{date.today():%d %B %Y}".lstrip("0")
         also = f", with external validation in {cohort_name(external)}" if external else ""
-        subtitle = f"Model development and internal validation{also}. {day}."
+        subtitle = f"Model development and internal validation{also}. {today()}."
         subtitle = f"{public.title}. {subtitle}" if public else subtitle
         yield Progress(1, "Done", Document(f"Predicting {data.outcome.title}", subtitle, sections))
 
@@ -151,7 +166,7 @@ def _summary(
     metrics = result.metrics()
     size = (
         f"{len(data):,} rows, of which {data.observed.labels.sum():,} have the event, and "
-        f"{len(data.predictors):,} predictor{'s' * (len(data.predictors) > 1)}."
+        f"{counted(len(data.predictors), 'predictor')}."
     )
     yield Points(
         [

@@ -92,7 +92,7 @@ def checklist(
     if public:
         changed["5a"] = PARTLY, "Data. Add why these data, and how representative."
     if recipe.resample != "none":
-        changed["13"] = PARTLY, "Methods. Add why rows were added."
+        changed["13"] = PARTLY, "Methods. Add why the rows were resampled."
     if subgroups:
         changed["23a"] = COVERED, "The results and Subgroups. Check that none is missing."
     if recipe.split_by is not None:

@@ -1,6 +1,6 @@
 """Running a paper's experiments twice: by its own protocol, and by cross-fitting."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
@@ -82,10 +82,13 @@ def run_experiments(
         title = f"Scenario {number} of {len(possible)}, {COHORTS[experiment.dataset].title}"
         so_far = Reproduction(tuple(rows.values()), skipped)
         figures: list[Figures] = []
-        for split in _splits(experiment, cohort, workers):
-            figures.append(split)
-            done += len(cohort.data)
-            yield Progress(done / total, f"{title}: the paper's protocol", so_far)
+        protocol = partial(experiment.protocol, cohort, experiment.recipe)
+        tasks = [partial(protocol, at) for at in range(experiment.splits)]
+        with closing(workers.run(tasks)) as splits:
+            for split in splits:
+                figures.append(split)
+                done += len(cohort.data)
+                yield Progress(done / total, f"{title}: the paper's protocol", so_far)
         recipe = replace(experiment.recipe, threshold=LIKELIER_CLASS)
         fits, doing = cross_fit(cohort.data, recipe, Fitter(workers)), f"{title}: honest validation"
         start, done = done, done + len(cohort.data)
@@ -140,12 +143,6 @@ def load_cohort(name: str) -> Cohort:
     }
     columns = tuple(replace(column, ordered=False) for column in data.columns)
     return Cohort(table, replace(data, frame=data.frame.assign(**by_name), columns=columns))
-
-
-def _splits(experiment: Experiment, cohort: Cohort, workers: Workers) -> Iterator[Figures]:
-    protocol = partial(experiment.protocol, cohort, experiment.recipe)
-    with closing(workers.run([partial(protocol, at) for at in range(experiment.splits)])) as each:
-        yield from each
 
 
 def _filled(row: Row, finished: Finished, papers_split: bool) -> Row:

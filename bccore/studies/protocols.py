@@ -160,6 +160,7 @@ def catboost_mlp(cohort: Cohort, recipe: Recipe, split: int) -> Figures:
 
 
 def _settings(recipe: Recipe, model: str) -> dict[str, Any]:
+    """As keywords for the model's own function, whose types are narrower."""
     return recipe.settings_of(model)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from bccore.compute.progress import Steps
 from bccore.compute.workers import Workers
 from bccore.evaluation.statistic import Statistic
+from bccore.studies.published import Key
 
 NOT_COMPUTED = Statistic(None, reason="Not computed.")
 
@@ -55,5 +56,5 @@ class Study:
     gaps: tuple[Note, ...]  # where each difference between the columns comes from
     left_open: tuple[str, ...]  # what the paper does not say, and what is done here
     labels: dict[str, str]  # of its scenarios, and of models and metrics outside the catalogues
-    headline: tuple[str, str, str, str]  # the claim's dataset, scenario, model and metric
+    headline: Key  # the claim's row
     run: Callable[[Workers], Steps[Reproduction]]

@@ -57,7 +57,7 @@ def cohort(rows=400, seed=0):
 
 def every_figure(found):
     return [
-        *(importance_figure(found), beeswarm(found), binned_beeswarm(found), waterfall(found, 0)),
+        *(importance_figure(found), beeswarm(found), binned_beeswarm(found), waterfall(found)),
         *(dependence(found, column, (column + 1) % 4) for column in range(4)),
         *(binned_dependence(found, column) for column in range(4)),
         *(dependence_grid(found), dependence_grid(found, least=True)),
@@ -169,7 +169,7 @@ def test_a_patients_reasons():
         "Compared with the average patient, the risk is raised most by Size (31 mm) and "
         "Grade (high). It is lowered most by Age (unknown)."
     )
-    figure = waterfall(found, 0, most=2)
+    figure = waterfall(found, most=2)
     assert figure.data[0].x == pytest.approx([30, 12, 5, -3.9, 43.1])
     assert figure.layout.yaxis.ticktext[1:4] == ("Size: 31 mm", "Grade: high", "2 other fields")
 

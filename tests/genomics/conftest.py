@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from bccore.cohorts.loading import load_dataset
-from bccore.genomics.analysis import gene_test
+from bccore.compute.progress import finish
+from bccore.genomics.analysis import run_gene_test
 from bccore.genomics.loading import load_genes
 from bccore.genomics.stages import Plan
 from benchmarks.gene_selection import generate
@@ -24,4 +25,4 @@ def table(cohort):
 
 @pytest.fixture(scope="session")
 def named(table):
-    return gene_test(table, Plan(("esr1", "gene1"), folds=4))
+    return finish(run_gene_test(table, Plan(("esr1", "gene1"), folds=4)))

@@ -10,10 +10,12 @@ from bccore.cohorts.loading import load_dataset
 from bccore.compute.progress import finish
 from bccore.compute.workers import Threads
 from bccore.genomics import wording
-from bccore.genomics.analysis import gene_test
+from bccore.genomics.analysis import GeneTest, run_gene_test
 from bccore.genomics.loading import load_genes
 from bccore.genomics.patient import train_reader
-from bccore.genomics.stages import FEATURE_SETS, Plan
+from bccore.genomics.stages import FEATURE_SETS, Plan, learn_stages
+from bccore.genomics.wording import coefficients
+from bccore.models.training import EncodedData
 from bccore.studies.registry import load_study
 from benchmarks.gene_selection import generate
 
@@ -48,7 +50,9 @@ def test_one_patient_gets_states_only_for_genes_that_can_be_told(named):
 
 def test_with_nothing_planted_nothing_is_found():
     frames = (generate(400, 600, effect=0, seed=seed)[0] for seed in range(3))
-    tests = [gene_test(load_genes(load_dataset(frame)), Plan(folds=4)) for frame in frames]
+    tests = [
+        finish(run_gene_test(load_genes(load_dataset(frame)), Plan(folds=4))) for frame in frames
+    ]
     aucs = [[test.metrics(name)["auc"].estimate for name in FEATURE_SETS] for test in tests]
     assert np.abs(np.mean(aucs, axis=0) - 0.5).max() < 0.07  # one table alone varies by about 0.05
     test = tests[0]
@@ -110,11 +114,11 @@ def test_metabric_gives_some_genes_partly(cohort_files, monkeypatch):
 
 def test_a_held_out_patients_assay_changes_nothing_else_in_the_fold(table):
     plan = Plan(sizes=(20, 8, 3), folds=2, repeats=1)
-    before = gene_test(table, plan)
+    before = finish(run_gene_test(table, plan))
     changed, others = np.array_split(before.design.folds[0].outer.scored, 2)
     expression = table.expression.copy()
     expression[:, changed] = 50 * table.clinical.observed.event[changed]
-    after = gene_test(replace(table, expression=expression), plan)
+    after = finish(run_gene_test(replace(table, expression=expression), plan))
     for name in FEATURE_SETS:
         old, new = (test.metrics(name).risks[0] for test in (before, after))
         np.testing.assert_array_equal(old[others], new[others])
@@ -133,10 +137,20 @@ def test_a_gene_is_uncertain_when_the_one_column_that_tells_it_is_unknown():
         }
     )
     plan = Plan(("ESR1",), folds=2, repeats=1)
-    reader = train_reader(gene_test(load_genes(load_dataset(frame)), plan))
+    reader = train_reader(finish(run_gene_test(load_genes(load_dataset(frame)), plan)))
     unknown, *known = (reader.read({"age": 60, "er": er}) for er in (None, "Positive", "Negative"))
     assert unknown.calls[0].text.startswith("uncertain")
     assert unknown.calls[0].probabilities == pytest.approx([1 / 3] * 3, abs=0.07)
     assert known[0].calls[0].text.startswith("over-expressed")
     between = np.mean([each.risk_from_genes for each in known])
     assert unknown.risk_from_genes == pytest.approx(between, abs=0.04)
+
+
+def test_a_step_up_in_stage_is_not_called_one_stage(cohort):
+    frame = cohort[0].assign(stage=np.resize(["I", "II", "III"], 400))
+    frame["ESR1"] += 3 * (frame["stage"] != "I")
+    table, plan = load_genes(load_dataset(frame)), Plan(("esr1",))
+    clinical = EncodedData.of(table.clinical)
+    stages = learn_stages(table, clinical, plan, np.arange(400))
+    terms = coefficients(GeneTest(table, plan, clinical, stages, (), {}), 0)
+    assert terms["stage: II or above"] == pytest.approx(3, abs=0.3)

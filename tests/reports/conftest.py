@@ -1,6 +1,7 @@
 import pytest
 
 from bccore.cohorts.loading import build_dataset, load_table
+from bccore.compute.progress import finish
 from bccore.data.roles import Roles
 from bccore.reports.study import StudyReport
 from bccore.store.recipes import RecipeFile
@@ -17,4 +18,6 @@ def awkward():
     choices = RecipeFile(quick(models=("logistic", "naive-bayes")), roles)
     comparison = compare(data, choices.recipe)
     columns = ["stage", "smoker", "transfusions", "age"]
-    return comparison, StudyReport(comparison, choices, "logistic", 2, subgroups=columns).html()
+    return comparison, finish(
+        StudyReport(comparison, choices, "logistic", 2, subgroups=columns).steps()
+    ).html

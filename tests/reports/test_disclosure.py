@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import bccore.data
 import bccore.files
+from bccore.compute.progress import finish
 from bccore.data.observed import Observed
 from bccore.data.table_one import table_one
 from bccore.errors import Finding
@@ -66,7 +67,9 @@ def test_a_bins_mean_does_not_betray_an_outlier():
     frame = patients()[["marker", "outcome"]]
     frame.loc[0, "marker"] = 987654
     comparison = compare(dataset(frame), quick(models=("logistic",), transform="log1p"))
-    figure = Report(StudyReport(comparison, RecipeFile()).html()).figures["Contribution by marker"]
+    figure = Report(finish(StudyReport(comparison, RecipeFile()).steps()).html).figures[
+        "Contribution by marker"
+    ]
     assert max(figure["data"][0]["x"]) < 50
 
 
@@ -101,13 +104,13 @@ def test_many_rows_of_one_patient_count_as_one():
     frame.loc[:11, ["stage", "outcome"]] = "Zqrare", "dead"
     comparison = compare(dataset(frame, patient_id="patient"), quick(models=("logistic",)))
     assert any("Zqrare" in effect.contrast for effect in effects(comparison, "logistic"))
-    html = StudyReport(comparison, RecipeFile(), subgroups=["stage"]).html()
+    html = finish(StudyReport(comparison, RecipeFile(), subgroups=["stage"]).steps()).html
     assert "Zqrare" not in Report(html).everything
 
 
 def test_a_tiny_test_set_gets_a_report_without_curves():
     comparison = compare(dataset(patients(40)), quick(models=("logistic",), holdout=0.1))
-    report = Report(StudyReport(comparison, RecipeFile()).html())
+    report = Report(finish(StudyReport(comparison, RecipeFile()).steps()).html)
     assert "There is no calibration curve" in report.text
     assert len(report.figures["ROC curves"]["data"][0]["x"]) == 2
 
@@ -115,7 +118,10 @@ def test_a_tiny_test_set_gets_a_report_without_curves():
 def test_only_a_public_cohort_is_named(awkward):
     comparison = awkward[0]
     public = replace(comparison, data=replace(comparison.data, name="GBSG"))
-    assert "German Breast Cancer Study" in Report(StudyReport(public, RecipeFile()).html()).text
+    assert (
+        "German Breast Cancer Study"
+        in Report(finish(StudyReport(public, RecipeFile()).steps()).html).text
+    )
 
 
 def test_every_kind_of_finding_on_a_table_has_its_wording():

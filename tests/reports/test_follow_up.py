@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from bccore.cohorts.loading import load_dataset
+from bccore.compute.progress import finish
 from bccore.data.roles import Roles
 from bccore.reports.study import StudyReport
 from bccore.store.recipes import RecipeFile
@@ -49,7 +50,7 @@ def test_true_proportional_hazards_are_calibrated_at_every_time():
 def test_the_report_counts_those_who_are_not_judged():
     comparison = followed(2, 2, rows=800, closing=10.5)
     count = comparison.design.extrapolated
-    report = Report(StudyReport(comparison, RecipeFile()).html())
+    report = Report(finish(StudyReport(comparison, RecipeFile()).steps()).html)
     flow = dict(report.tables["From the table to the analysis"])
     entry = comparison.data.frame["entry"].drop(index=comparison.design.rows)
     assert len(entry) == count > 100

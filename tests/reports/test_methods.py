@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from bccore.compute.progress import finish
 from bccore.data.roles import Roles
 from bccore.evaluation.thresholds import ThresholdRule
 from bccore.models.recipe import Recipe
@@ -117,7 +118,9 @@ def test_an_overruled_leak_is_in_the_summary_the_audit_and_the_limitations():
     data = dataset(frame, keep=roles.keep, drop=roles.drop)
     comparison = compare(data, quick(models=("logistic",), split_by="site"))
     unfinished = replace(comparison, recipe=replace(comparison.recipe, models=BOTH))
-    report = Report(StudyReport(unfinished, RecipeFile(roles=roles), recipes_tried=3).html())
+    report = Report(
+        finish(StudyReport(unfinished, RecipeFile(roles=roles), recipes_tried=3).steps()).html
+    )
     assert "you overruled" in report.text.split("From the table to the analysis")[0]
     for phrase in (
         "whatever the audit found:  'died'",

@@ -83,11 +83,11 @@ def on_noise(step: Step, before_split: bool) -> tuple[Metrics, ...]:
     noise, results = NOISE[step], []
     for seed in range(NOISE_TABLES):
         x = np.random.default_rng(seed).standard_normal((noise.rows, noise.columns))
-        encoded, recipe = _problem(x, Observed(np.arange(noise.rows) < noise.events)), noise.recipe
+        encoded, recipe = _encoded(x, Observed(np.arange(noise.rows) < noise.events)), noise.recipe
         if before_split:
             everyone = np.arange(noise.rows)
             rows, _ = Trainer(encoded, Split(everyone, everyone), recipe).prepared()
-            encoded, recipe = _problem(rows.z, Observed(rows.labels > 0)), Recipe()
+            encoded, recipe = _encoded(rows.z, Observed(rows.labels > 0)), Recipe()
         splits = plain_splits(encoded.observed, np.arange(len(encoded.x)), 5, seed)
         fits = {part: Trainer(encoded, part, recipe).fit(noise.model) for part in splits}
         scores = held_out_scores([fits], splits, len(encoded.x))[:, 0]
@@ -115,7 +115,7 @@ def noise_sentence(step: Step, before_split: bool) -> str:
     return f"{opening} Yet the mean AUC is {auc:.2f}, because {why}."
 
 
-def _problem(x: Floats, observed: Observed) -> EncodedData:
+def _encoded(x: Floats, observed: Observed) -> EncodedData:
     columns = tuple(Column(str(at), "number") for at in range(x.shape[1]))
     return EncodedData("noise", Schema(columns, ((),) * len(columns)), x, observed)
 
