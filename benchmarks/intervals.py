@@ -20,7 +20,7 @@ from bccore.data.observed import Observed
 from bccore.data.splits import Split
 from bccore.evaluation.censoring import judged
 from bccore.evaluation.metrics import Metrics, measure
-from bccore.evaluation.paired import Paired, compare_risks
+from bccore.evaluation.paired import Paired
 from bccore.evaluation.regression import fit_logistic
 from bccore.evaluation.statistic import Statistic
 from bccore.evaluation.thresholds import ThresholdRule
@@ -109,7 +109,7 @@ def two_models(x: Floats) -> tuple[Floats, Floats]:
 
 def statistics(x: Floats, observed: Observed) -> dict[str, Statistic]:
     some = judged(x, np.zeros(x.shape[1], dtype=bool), observed)
-    paired = compare_risks(some.observed, *two_models(x[some.rows]), THRESHOLD, THRESHOLD)
+    paired = Paired(*(measure(some.observed, each, THRESHOLD) for each in two_models(x[some.rows])))
     return {name: paired.a[name] for name in NAMES} | {"auc_difference": paired.auc_difference}
 
 

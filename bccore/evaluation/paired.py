@@ -7,10 +7,8 @@ from functools import cached_property
 import numpy as np
 from scipy.special import bdtr, ndtr
 
-from bccore.arrays import Floats
-from bccore.data.observed import Observed
 from bccore.evaluation.influence import Estimate, Undefined
-from bccore.evaluation.metrics import Metrics, measure
+from bccore.evaluation.metrics import Metrics
 from bccore.evaluation.statistic import Statistic
 
 # Nadeau and Bengio's (2003) factor on the variance for five folds is 1 + 5/4.
@@ -23,7 +21,6 @@ class Paired:
 
     a: Metrics
     b: Metrics
-    has_thresholds: bool = True
 
     @property
     def auc_difference(self) -> Statistic:
@@ -49,8 +46,6 @@ class Paired:
     @property
     def mcnemar_reason(self) -> str:
         """Why McNemar's test does not apply; empty when it does."""
-        if not self.has_thresholds:
-            return "McNemar's test needs a threshold."
         if not self.a.sampling.simple:
             return "McNemar's test holds only for independent rows without censoring."
         return ""
@@ -102,21 +97,6 @@ class Paired:
         noise = Estimate(0.0, self.a.training_noise(name) - self.b.training_noise(name))
         added = min(error(noise) ** 2, _MOST_FROM_TRAINING * error(difference) ** 2)
         return replace(difference, other_variance=added)
-
-
-def compare_risks(
-    observed: Observed,
-    risks_a: Floats,
-    risks_b: Floats,
-    threshold_a: float | Floats | None = None,
-    threshold_b: float | Floats | None = None,
-) -> Paired:
-    """Pair two sets of risks. With Metrics in hand, `Paired(a, b)` does the same."""
-    return Paired(
-        measure(observed, risks_a, np.nan if threshold_a is None else threshold_a),
-        measure(observed, risks_b, np.nan if threshold_b is None else threshold_b),
-        has_thresholds=threshold_a is not None and threshold_b is not None,
-    )
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:

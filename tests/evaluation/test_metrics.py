@@ -11,7 +11,7 @@ from bccore.errors import BccoreError
 from bccore.evaluation.curves import decision_curve
 from bccore.evaluation.influence import Z
 from bccore.evaluation.metrics import METRICS, measure
-from bccore.evaluation.paired import compare_risks, holm
+from bccore.evaluation.paired import Paired, holm
 from bccore.evaluation.wording import (
     auc_sentence,
     calibration_sentence,
@@ -121,7 +121,7 @@ def test_every_statistic_is_sound_or_says_why_not(rows, timed, grouped, threshol
     observed = Observed(event, *follow_up, groups if grouped else None)
     metrics = measure(observed, risk, threshold)
     json.dumps(metrics.to_json(), allow_nan=False)
-    json.dumps(compare_risks(observed, risk, risk[::-1], 0.5, 0.5).to_json(), allow_nan=False)
+    json.dumps(Paired(metrics, measure(observed, risk[::-1], 0.5)).to_json(), allow_nan=False)
     for name in METRICS:
         statistic = metrics[name]
         if statistic.lower is None:
@@ -190,9 +190,9 @@ def test_moving_the_threshold_keeps_only_what_does_not_depend_on_it(simulate):
 
 def test_pairs(simulate):
     observed, risk = simulate()
-    same = compare_risks(observed, risk, risk / 2, 0.3, 0.15)
+    same = Paired(measure(observed, risk, 0.3), measure(observed, risk / 2, 0.15))
     assert (same.auc_difference.upper, same.p, same.mcnemar_p) == (0, 1, None)
-    shuffled = compare_risks(observed, risk, risk[::-1])
+    shuffled = Paired(same.a, measure(observed, risk[::-1], 0.3))
     assert shuffled.p < 0.01
     assert shuffled.brier_difference.upper < 0 < shuffled.auc_difference.lower
 

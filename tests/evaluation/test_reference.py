@@ -5,7 +5,7 @@ import pytest
 
 from bccore.data.observed import Observed
 from bccore.evaluation.metrics import measure
-from bccore.evaluation.paired import compare_risks
+from bccore.evaluation.paired import Paired
 from bccore.evaluation.regression import fit_cox
 from bccore.evaluation.survival import observed_risk
 from bccore.evaluation.thresholds import ThresholdRule, choose_threshold
@@ -15,7 +15,8 @@ from tests.reference import assert_agrees_with_r, inputs
 def binary_results():
     table = inputs("binary")
     observed, p1, p2 = Observed(table.y.to_numpy(bool)), table.p1.to_numpy(), table.p2.to_numpy()
-    metrics, paired = measure(observed, p1, 0.5), compare_risks(observed, p1, p2, 0.5, 0.5)
+    metrics = measure(observed, p1, 0.5)
+    paired = Paired(metrics, measure(observed, p2, 0.5))
     return {
         **{f"p1.{name}": metrics[name] for name in metrics.names},
         **{f"p1.at_0.5.{name}": metrics[name] for name in metrics.names},
