@@ -9,7 +9,7 @@ nothing is assumed about the curves' shapes. Where no predictor matters there is
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import chdtri, rel_entr
+from scipy.special import chdtri, kl_div, rel_entr
 
 from bccore.arrays import Bools, Floats, Ints, sample_rows
 from bccore.data.observed import Observed
@@ -21,36 +21,45 @@ FALSE_ALARMS = 0.001  # the chance that any predictor is taken up when none matt
 CUT_EVIDENCE = 12.0  # the likelihood-ratio chi-square for a cut, which is the best of many
 LEAST_ROWS = 30  # in a stratum
 MOST_COLUMNS = 8
-MANY_CATEGORIES = 8  # a column with as many, such as the hospital, is taken up whole
-LEAST_ROWS_OF_MANY = 10  # in each of those
-LEAST_VARIANCE = 2.0  # of a category's losses, so that a handful raise no false alarm
+LEAST_ROWS_OF_A_BAND = 10
+BAND_SHARES = np.linspace(0.05, 0.95, 10)  # the quantiles at which a number is cut into bands
+MOST_BANDED = 100  # numbers; in a wider table the rest count by their trend alone
 MOST_HALVINGS = 6
 LEARNED_ROWS = 50_000
 NOT_FOLLOWED = "hardly anyone like them was followed to the horizon"
 
 
 @dataclass(frozen=True, eq=False)
-class Standardised:
-    """Columns of an encoded table as standardised numbers, in which an unknown value is 0."""
+class Ranges:
+    """Terms that each mark a range of a column's values, or run straight through it.
+
+    An unknown value is 0 in both kinds.
+    """
 
     columns: Ints
-    codes: Floats  # the category that a term indicates; NaN for a number
-    centres: Floats
-    scales: Floats
+    lows: Floats
+    highs: Floats
+    straight: Bools
 
     def apply(self, x: Floats) -> Floats:
-        values, coded = x[:, self.columns], ~np.isnan(self.codes)
-        values[:, coded] = values[:, coded] == self.codes[coded]
-        z = np.nan_to_num((values - self.centres) / self.scales)
-        return np.where(coded, z, z.clip(-4, 4))
+        z, banded = x[:, self.columns], ~self.straight
+        inside = (self.lows[banded] <= z[:, banded]) & (z[:, banded] <= self.highs[banded])
+        lows, highs = np.where(banded, 0, self.lows), np.where(banded, 1, self.highs)
+        z -= (lows + highs) / 2
+        z *= 8 / (highs - lows)
+        z[:, banded] = inside
+        return np.nan_to_num(z.clip(-4, 4, out=z), copy=False)
 
-    def take(self, at: list[int]) -> "Standardised":
-        return Standardised(self.columns[at], self.codes[at], self.centres[at], self.scales[at])
+    def take(self, at: Ints) -> "Ranges":
+        return Ranges(*(each[at] for each in vars(self).values()))
+
+    def __add__(self, other: "Ranges") -> "Ranges":
+        return Ranges(*map(np.append, vars(self).values(), vars(other).values()))
 
 
 @dataclass(frozen=True, eq=False)
 class FollowUp:
-    terms: Standardised
+    terms: Ranges
     coefficients: Floats
     cuts: Floats  # between the strata's scores
     chances: Floats  # each stratum's, of being followed to the horizon
@@ -99,53 +108,97 @@ def judged(x: Floats, categorical: Bools, observed: Observed, least_of_a_class: 
 
 
 def _fit(x: Floats, categorical: Bools, observed: Observed) -> FollowUp | None:
-    """Forward selection by score tests."""
+    """Forward selection, among each number's trend and each column's bands."""
     assert observed.time is not None and observed.horizon is not None
     time, lost = np.minimum(observed.time, observed.horizon), ~observed.known
     if len(x) < 2 * LEAST_ROWS or not x.shape[1]:
         return None
-    terms, moments = _terms(x, categorical), Moments.of(time)
-    z, needed = terms.apply(x), chdtri(1, FALSE_ALARMS / max(len(terms.columns), 1))
-    chosen, coefficients = list[int](), np.empty(0)
-    least_spread = np.where(np.isnan(terms.codes), 1e-9, LEAST_VARIANCE / terms.scales**2)
-    while len(chosen) < z.shape[1] and len(set(terms.columns[chosen])) < MOST_COLUMNS:
-        expected = _expected(moments, lost, np.exp((z[:, chosen] @ coefficients).clip(-50, 50)))
+    trends, bandings, moments = _trends(x, categorical), _bandings(x, categorical), Moments.of(time)
+    alarm = FALSE_ALARMS / max(len(trends.columns) + 2 * len(bandings), 1)
+    z, chosen = trends.apply(x), trends.take(np.empty(0, dtype=np.intp))
+    coefficients, score, taken = np.empty(0), np.zeros(len(x)), list[int]()
+    while len(set(chosen.columns)) < MOST_COLUMNS:
+        expected = _expected(moments, lost, np.exp((score - score.max()).clip(-100)))
         spread = np.einsum("i,ij,ij->j", expected, z, z) - (expected @ z) ** 2 / expected.sum()
-        evidence = ((lost - expected) @ z) ** 2 / np.maximum(spread, least_spread)
-        evidence[chosen] = 0
-        if evidence.max() < needed:
+        of_trends = ((lost - expected) @ z) ** 2 / spread.clip(1e-9) / chdtri(1, alarm)
+        evidence = np.append(of_trends, [each.evidence(lost, expected, alarm) for each in bandings])
+        evidence[taken] = 0
+        if evidence.max(initial=0) < 1:
             break
-        best = int(evidence.argmax())
-        whole = np.flatnonzero(terms.columns == terms.columns[best]).tolist()
-        chosen += whole if len(whole) >= MANY_CATEGORIES else [best]
-        coefficients = fit_cox(z[:, chosen], time, lost, penalty=0.01).coefficients
-    score = z[:, chosen] @ coefficients
+        taken.append(best := int(evidence.argmax()))
+        straight = best < z.shape[1]
+        chosen += trends.take(np.array([best])) if straight else bandings[best - z.shape[1]].terms
+        design = chosen.apply(x)
+        coefficients = fit_cox(design, time, lost, penalty=0.01 * design.var(axis=0)).coefficients
+        score = design @ coefficients
     order = np.argsort(score, kind="stable")
     if not (cuts := _cuts(score[order], time[order], lost[order], MOST_HALVINGS)):
         return None
     stratum = np.searchsorted(cuts, score)
     curves = (observed.censoring_of(np.flatnonzero(stratum == s)) for s in range(len(cuts) + 1))
     chances = np.array([curve.followed[-1] for curve in curves])
-    return FollowUp(terms.take(chosen), coefficients, np.array(cuts), chances)
+    return FollowUp(chosen, coefficients, np.array(cuts), chances)
 
 
-def _terms(x: Floats, categorical: Bools) -> Standardised:
+def _trends(x: Floats, categorical: Bools) -> Ranges:
+    """Each number, standardised and held within four standard deviations."""
     numbers = np.flatnonzero(~categorical)
     values, known = np.nan_to_num(x[:, numbers]), ~np.isnan(x[:, numbers])
     count = known.sum(axis=0).clip(1)
     means = values.sum(axis=0) / count
-    scales = np.sqrt((((values - means) * known) ** 2).sum(axis=0) / count)
-    blocks = [np.stack([numbers, np.full(len(numbers), np.nan), means, scales])]
-    for column in np.flatnonzero(categorical):
-        codes, counts = np.unique(x[~np.isnan(x[:, column]), column], return_counts=True)
-        shares = counts / len(x)
-        block = [np.full(len(codes), column), codes, shares, np.sqrt(shares * (1 - shares))]
-        many = (counts >= LEAST_ROWS_OF_MANY).sum() >= MANY_CATEGORIES
-        least = max(LEAST_ROWS_OF_MANY if many else LEAST_ROWS, len(x) / 200)
-        blocks.append(np.stack(block)[:, counts >= least])
-    table = np.hstack(blocks)
-    columns, codes, centres, scales = table[:, table[3] > 0]
-    return Standardised(columns.astype(np.intp), codes, centres, scales)
+    reach = 4 * np.sqrt((((values - means) * known) ** 2).sum(axis=0) / count)
+    trends = Ranges(numbers, means - reach, means + reach, np.ones(len(numbers), dtype=bool))
+    return trends.take(np.flatnonzero(trends.lows < trends.highs))
+
+
+@dataclass(frozen=True, eq=False)
+class _Banding:
+    """One way to group a column's values."""
+
+    terms: Ranges
+    band: Ints  # each row's; the last holds those whose value is rare or unknown
+
+    def evidence(self, lost: Bools, expected: Floats, alarm: float) -> float:
+        """Over 1 where the bands' losses differ, or one band's from the rest, by Poisson deviance.
+
+        Williams's (1976) correction keeps a handful of losses from raising a false alarm.
+        """
+        seen, due = np.bincount(self.band, lost), np.bincount(self.band, expected).clip(1e-9)
+        own = 2 * kl_div(seen, due) / (1 + 1 / (6 * due))
+        alone = own + 2 * kl_div(seen.sum() - seen, (due.sum() - due).clip(1e-9))
+        together = own.sum() / chdtri(len(due) - 1, alarm)
+        return float(max(together, alone.max() / chdtri(1, alarm / len(due))))
+
+
+def _bandings(x: Floats, categorical: Bools) -> list[_Banding]:
+    """Each column by its common values, since a number may be a hospital's code, and each number
+    by its quantiles too, since follow-up may be short at both ends.
+    """
+    numbers, least = np.flatnonzero(~categorical), max(LEAST_ROWS_OF_A_BAND, len(x) / 200)
+    fractional = (np.floor(some := x[:LEAST_ROWS, numbers]) < some).any(axis=0)
+    numbers, found = numbers[np.argsort(fractional, kind="stable")][:MOST_BANDED], []
+    for column in np.append(np.flatnonzero(categorical), numbers):
+        known = ~np.isnan(x[:, column])
+        values, rank, counts = np.unique(x[known, column], return_inverse=True, return_counts=True)
+        starts = [np.arange(len(values))]
+        if not categorical[column] and len(values) > len(BAND_SHARES):
+            cuts = np.searchsorted(counts.cumsum() - counts / 2, BAND_SHARES * known.sum())
+            starts.append(np.union1d([0], cuts[cuts < len(values)]))
+        for first in starts if known.any() else ():
+            common = np.flatnonzero(np.add.reduceat(counts, first) >= least)
+            place, sizes = np.full(len(first), len(common)), np.diff(first, append=len(values))
+            place[common] = np.arange(len(common))
+            band = np.full(len(x), len(common))
+            band[known] = place.repeat(sizes)[rank]
+            # A band of quantiles reaches to the next, so that a new patient falls in one.
+            lows = np.append(-np.inf, values[first[1:]])
+            highs = np.append(np.nextafter(lows[1:], -np.inf), np.inf)
+            if len(first) == len(values):
+                lows = highs = values
+            columns, straight = np.full(len(first), column), np.zeros(len(first), dtype=bool)
+            if band.any():
+                found.append(_Banding(Ranges(columns, lows, highs, straight).take(common), band))
+    return found
 
 
 def _expected(moments: Moments, lost: Bools, hazard: Floats) -> Floats:

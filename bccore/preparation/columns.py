@@ -16,7 +16,6 @@ from bccore.preparation.schema import Schema
 CONTINUOUS_FROM_VALUES = 7  # a column with fewer different values is a code, such as a grade
 WILD_RANGES = 100
 DRAWS = 25  # of a patient's unknown values, over which her risk is averaged
-DRAWS_FOR_MEANS = 8
 DRAWN_CELLS = 500_000  # at once
 LARGEST_Z = 30.0  # a typing error must not overflow an estimator
 
@@ -39,12 +38,9 @@ class Preparation:
 
     def apply(self, x: Floats) -> Floats:
         """With an unknown value at its mean, given the row's known ones."""
-        z = self.apply_by_column(x)
-        for rows, drawn in self.draws(x, DRAWS_FOR_MEANS):
-            mean = self.apply_by_column(drawn.reshape(-1, x.shape[1]))
-            unknown = np.isnan(x[rows])[:, self.sources]
-            z[rows] = np.where(unknown, mean.reshape(len(drawn), len(rows), -1).mean(0), z[rows])
-        return z
+        if self.imputation is None:
+            return self.apply_by_column(x)
+        return self.imputation.prepared(x, self.apply_by_column, self.sources)
 
     def draws(self, x: Floats, count: int = DRAWS) -> Iterator[tuple[Ints, Floats]]:
         """A few of the incomplete rows at a time, with their `Imputation.draws`."""

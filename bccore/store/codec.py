@@ -16,7 +16,7 @@ import numpy as np
 from bccore.data.columns import Column
 from bccore.data.outcome import Outcome
 from bccore.data.steps.plan import Steps
-from bccore.evaluation.censoring import FollowUp, Standardised
+from bccore.evaluation.censoring import FollowUp, Ranges
 from bccore.evaluation.statistic import Statistic
 from bccore.evaluation.thresholds import ThresholdRule
 from bccore.files.table import Join
@@ -36,6 +36,7 @@ from bccore.models.terms import Spline
 from bccore.models.uncertainty import Uncertainty
 from bccore.preparation.categories import Indicators, Rungs
 from bccore.preparation.columns import Preparation
+from bccore.preparation.departures import Departures
 from bccore.preparation.imputation import Imputation, Margin
 from bccore.preparation.power import Power
 from bccore.preparation.schema import Schema
@@ -55,10 +56,11 @@ IN_MEMORY: dict[type[stored.Stored], type] = {
     stored.Hazards: Hazards,
     stored.Screened: Screened,
     stored.Rungs: Rungs,
+    stored.Departures: Departures,
     stored.Margin: Margin,
     stored.Imputation: Imputation,
     stored.Uncertainty: Uncertainty,
-    stored.Standardised: Standardised,
+    stored.Ranges: Ranges,
     stored.FollowUp: FollowUp,
     stored.Power: Power,
     stored.Indicators: Indicators,

@@ -135,10 +135,16 @@ class Rungs(Stored, tag="rungs"):
     shares: FloatArray
 
 
+class Departures(Stored, tag="departures"):
+    indices: FloatArray
+    shifts: FloatArray
+
+
 class Margin(Stored, tag="margin"):
     column: int
     values: FloatArray
     indicated: bool
+    departures: Departures | None = None
 
 
 class Imputation(Stored, tag="imputation"):
@@ -181,15 +187,15 @@ class Uncertainty(Stored, tag="uncertainty"):
     replicas: tuple[Pipeline, ...]
 
 
-class Standardised(Stored, tag="standardised"):
+class Ranges(Stored, tag="ranges"):
     columns: IntArray
-    codes: FloatArray
-    centres: FloatArray
-    scales: FloatArray
+    lows: FloatArray
+    highs: FloatArray
+    straight: BoolArray
 
 
 class FollowUp(Stored, tag="follow-up"):
-    terms: Standardised
+    terms: Ranges
     coefficients: FloatArray
     cuts: FloatArray
     chances: FloatArray

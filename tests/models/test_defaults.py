@@ -139,15 +139,34 @@ def test_a_patients_range_hardly_moves_with_the_seed():
     assert (np.max(widths, axis=0) / np.min(widths, axis=0)).max() < 1.2
 
 
-def test_nodes_are_inferred_well_where_most_patients_have_none():
+@pytest.mark.parametrize("kind", ["none or some", "steep", "levelling off"])
+def test_nodes_are_inferred_well_where_most_patients_have_none(kind):
     rng = np.random.default_rng(0)
-    shared = rng.normal(size=3000)
-    nodes = (rng.random(3000) < expit(1.6 * shared - 0.4)) * rng.poisson(1 + np.exp(1 + shared / 2))
-    frame = pd.DataFrame({"size": np.exp(3 + shared / 2).round(), "nodes": nodes})
+    shared, age = rng.normal(size=(2, 3000))
+    some = rng.random(3000) < expit(2.5 * shared - 0.6)
+    nodes = {
+        "none or some": some * rng.poisson(1 + np.exp(1 + shared / 2)),
+        "steep": rng.poisson(np.exp(1.1 * shared - 0.3)),
+        "levelling off": some * (1 + rng.negative_binomial(2, 0.4, 3000)),
+    }[kind]
+    frame = pd.DataFrame({"size": np.exp(3 + shared / 2).round(), "nodes": nodes, "age": age})
     model = trained(with_outcome(frame, 1.3 * np.log1p(nodes) - 1.8, rng), "logistic")
-    large = frame[frame["size"] > 45]
-    known, unknown = (
-        model.pipeline.risk(model.schema.encode(each)).mean()
-        for each in (large, large.assign(nodes=np.nan))
-    )
-    assert unknown == pytest.approx(known, abs=0.035)
+    for group in (frame[frame["size"] > 45], frame[frame["size"] < 13]):
+        known, unknown = (
+            model.pipeline.risk(model.schema.encode(each)).mean()
+            for each in (group, group.assign(nodes=np.nan, age=np.nan))
+        )
+        assert unknown == pytest.approx(known, abs=0.035)
+
+
+def test_models_learn_from_the_mean_of_what_is_drawn_for_a_patient():
+    rng = np.random.default_rng(0)
+    shared = rng.normal(size=1500)
+    frame = pd.DataFrame({"size": np.exp(shared), "nodes": rng.poisson(np.exp(shared))})
+    frame["stage"] = np.take(["a", "b", "c"], np.digitize(shared + rng.normal(size=1500), [0, 1]))
+    model = trained(with_outcome(frame, shared, rng), "logistic")
+    preparation, x = model.pipeline.preparation, model.schema.encode(frame.head(60))
+    x[rng.random(x.shape) < 0.4] = np.nan
+    drawn = preparation.imputation.draws(x, 400)
+    means = np.mean([preparation.apply_by_column(each) for each in drawn], axis=0)
+    np.testing.assert_allclose(preparation.apply(x), means, atol=0.07)

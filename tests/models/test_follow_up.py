@@ -14,6 +14,7 @@ from bccore.data.observed import Observed
 from bccore.data.roles import Roles
 from bccore.errors import BccoreError
 from bccore.evaluation.censoring import judged
+from bccore.evaluation.metrics import measure
 from bccore.models.course import course
 from bccore.models.recipe import Recipe
 from bccore.models.training import EncodedData
@@ -187,13 +188,32 @@ def test_with_the_date_of_entry_as_a_predictor_the_strata_find_where_follow_up_e
     assert entry[some.rows].max() < 6
 
 
-@pytest.mark.parametrize(("rows", "hospitals"), [(3000, 24), (3000, 100), (300, 12)])
-def test_no_patient_is_judged_whose_hospital_closed_follow_up_early(rows, hospitals):
+@pytest.mark.parametrize(("rows", "hospitals"), [(3000, 24), (3000, 100), (300, 12), (300, 3)])
+@pytest.mark.parametrize("as_category", [True, False])
+def test_no_patient_is_judged_whose_hospital_closed_follow_up_early(rows, hospitals, as_category):
     rng = np.random.default_rng(0)
     hospital, event = rng.integers(0, hospitals, rows), rng.exponential(12, rows)
     early = hospital % 2 == 1
     last = np.where(early, rng.uniform(1, 4.5, rows), rng.uniform(4, 14, rows))
     observed = Observed(event < last, np.minimum(event, last), horizon=5.0)
-    x, categorical = np.column_stack([hospital, rng.normal(size=rows)]), np.array([True, False])
+    x = np.column_stack([hospital, rng.normal(size=rows)])
+    categorical = np.array([as_category, False])
     np.testing.assert_array_equal(judged(x, categorical, observed).rows, np.flatnonzero(~early))
     assert judged(rng.permutation(x), categorical, observed).follow_up is None
+
+
+@pytest.mark.parametrize("kind", ["at both ends", "where blank"])
+def test_short_follow_up_that_has_no_trend_is_not_rewarded(kind):
+    rng = np.random.default_rng(0)
+    value, score = rng.normal(size=(2, 2000))
+    short, onset = np.abs(value) > 1, rng.exponential(12 * np.exp(-0.6 * score))
+    last = np.where(short, rng.uniform(1, 5.8, 2000), rng.uniform(4, 14, 2000))
+    observed = Observed(onset < last, np.minimum(onset, last), horizon=5.0)
+    x = np.column_stack([np.where(short & (kind == "where blank"), np.nan, value), score])
+    some = judged(x, np.zeros(2, dtype=bool), observed)
+    true, false = (
+        measure(some.observed, 1 - np.exp(-5 / 12 * np.exp(each[some.rows])), 0.5)
+        for each in (0.6 * score, 0.6 * score + 0.8 * short)
+    )
+    assert true["auc"].estimate > false["auc"].estimate
+    assert true["brier"].estimate < false["brier"].estimate
