@@ -40,7 +40,7 @@ def open_questions(inspection: Inspection) -> frozenset[tuple[str, str]]:
 def candidates(inspection: Inspection, most: int) -> list[Candidate]:
     """Doubted predictors first, then what was left out as a leak, then the other predictors."""
     doubts = {f.column: f.message for f in inspection.findings if f.code in (*DOUBTS, "overruled")}
-    leaks = {f.column for f in inspection.findings if f.code in LEAKS}
+    leaks = {f.column for f in inspection.findings if f.code in (*LEAKS, *DOUBTS)}
     proposed = {name for times in inspection.likely_times[:1] for name in times}
     if FOLLOW_UP not in open_questions(inspection):
         proposed = set()

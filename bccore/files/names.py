@@ -145,8 +145,9 @@ _AFTERMATH = (
     ),
 )
 _says_changing = _has(r"\w*metasta[sz]\w*|mets|远处转移|current age|age now")
-_says_at_start = _has(
+_says_first_day = _has(
     r"at|initial\w*|primar\w+|synchron\w+|de novo|\w*nod\w+|lymph\w*|ln|axill\w+|sentinel|sln"
+    r"|ajcc|stag\w+|patholog\w+|[cp]?m|prev\w*|sex|gender|age group"
 )
 _says_follow_up = _has(
     rf"futime|survtime|(?:{_ENDPOINT}|rec|d|r|s|cens|event|obs) ?time|tte|ttp"
@@ -169,7 +170,7 @@ _says_large_amount = _has(
 )
 _says_analyte = _has(
     r"ferritin\w*|crp|esr|afp|cea|psa|ca (?:125|15 3|19 9)|ldh|ggt|alt|ast|alp|bilirubin\w*|insulin"
-    r"|troponin|d dimer|\w*bnp|[mnpuμ]?(?:g|mol|i?u) [mduμ]? ?l"
+    r"|er|pg?r|troponin|d dimer|\w*bnp|[mnpuμ]?(?:g|mol|i?u) [mduμ]? ?l"
 )
 says_number = _has(r"(?:no|nr|num|number)$|^(?:urn|chi|ur|umrn|uhid|nhi|nhc|ipp)$")
 says_severity = _has(r"\w*stag(?:e|ing)|grade|[cp]?[tnm]|tnm|ajcc|\w*metasta\w+|bi ?rads|risk")
@@ -243,9 +244,13 @@ def says_spread(text: str) -> bool:
     return _says_changing(text) and not _says_baseline(text)
 
 
+def says_at_start(text: str) -> bool:
+    return _says_first_day(text) or _says_baseline(text)
+
+
 def says_undated(text: str) -> bool:
     """ "Distant metastasis" or "current age", which may be as at diagnosis or years later."""
-    return says_spread(text) and not _says_at_start(text)
+    return _says_changing(text) and not says_at_start(text)
 
 
 def says_never_negative(text: str) -> bool:

@@ -18,7 +18,7 @@ from bccore.files.cells import Cells, is_text
 from bccore.files.words import MISSING, NAMED_CELL, is_missing, spelling_key
 
 _UNIT = (
-    r"%|°\s?[cf]?|[$€£]|[mcμ]?m[23]?|[kmμunp]?g|[mdμuf]?l|cc|lbs?|in|gy|mmhg|bpm|[mk]?i?u"
+    r"%|°\s?[cf]?|[$€£]|[mcμ]?m[23]?|[kmμunp]?g|[mdμuf]?l|cc|lbs?|in|inch|inches|gy|mmhg|bpm|[mk]?i?u"
     r"|y|yo|yrs?|years?|mos?|months?|wks?|weeks?|days?|hrs?|hours?|mins?|[a-zμ]*/[a-zμ]+[23]?"
     r"|(?<= )s|secs?|jahre|ans|a[nñ]os|anni|[x×]? ?10[\^*]\d+/[μu]?l"
 )
@@ -30,7 +30,9 @@ _NUMBER = re.compile(
     rf"\s*(?P<unit>{_UNIT})?(?: ?[↑↓]|(?-i: H))?",  # a laboratory's mark for an abnormal value
     re.IGNORECASE | re.ASCII,
 )
-_NAMED_UNIT = re.compile(rf"[(\[]\s*({_UNIT})\s*[)\]]|[_ ,](mm|cm|kg)$", re.IGNORECASE)
+_NAMED_UNIT = re.compile(
+    rf"[(\[]\s*({_UNIT})\s*[)\]]|[_ ,](mm|cm|kg|inch|inches|lbs?)$", re.IGNORECASE
+)
 _WRITTEN_WITH = {
     ".": r"(?:\d*|[1-9]\d{0,2}(?:[, '’]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d*)?",
     ",": r"(?:\d*|[1-9]\d{0,2}(?:[. '’]\d{3})+)(?:,\d*)?",
@@ -39,9 +41,9 @@ _VALID = {mark: re.compile(pattern) for mark, pattern in _WRITTEN_WITH.items()}
 _GROUPING = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
 _SPELLINGS = {
     **dict.fromkeys(("y", "yr", "yo", "jahre", "an", "ano", "año", "anni"), "year"),
-    **{"mo": "month", "wk": "week", "hr": "hour"},
+    **{"mo": "month", "wk": "week", "hr": "hour", "inch": "in", "inche": "in"},
 }
-_MILLIMETRES = {"mm": 1.0, "cm": 10.0, "m": 1000.0}
+_MILLIMETRES = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4}
 _DAYS = {"day": 1.0, "week": 7.0, "month": 365.25 / 12, "year": 365.25}
 _GRADED = re.compile(r"grad|stag|stadi", re.IGNORECASE)
 _NODES = re.compile(r"nod|lymph|gangli|\bl[nk]", re.IGNORECASE)

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
+from bccore.data.audit.verdict import DOUBTS
 from bccore.phrases import listing
 from bccore.validation.comparison import Comparison
 from bccore.validation.leaderboard import extrapolation
-
-_DOUBTS = ("suspected-leak", "suspected-time", "suspected-blanks")
 
 
 def tried_sentence(recipes_tried: int | None) -> str:
@@ -63,11 +62,12 @@ def limitations(
         )
     if "sample-size" in codes:
         yield "Sample size.", "The audit found few events for this many predictors."
-    leaks = [f.column for f in data.findings if f.column and f.code in ("overruled", *_DOUBTS)]
+    doubted = {f.column for f in data.findings if f.code in ("overruled", *DOUBTS)}
+    leaks = [column.name for column in data.predictors if column.name in doubted]
     if leaks:
         yield (
             "Possible leaks.",
-            f"The audit doubted that {listing([*dict.fromkeys(leaks)])} would be known on the day "
+            f"The audit doubted that {listing(leaks)} would be known on the day "
             "of a prediction, or be of use for a new patient. If not, every figure is too good.",
         )
     if blank := int(data.frame[[c.name for c in data.predictors]].isna().any(axis=1).sum()):

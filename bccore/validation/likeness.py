@@ -1,5 +1,6 @@
 """Whether a second cohort's columns hold what the model's did, checked before it is judged."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -19,7 +20,10 @@ FEWEST_VALUES = 5
 FAR_SHARE = 0.1  # of the values, beyond the training range by more than its whole width
 MOST_UNREAD = 0.5
 OTHER_SCALE = 7  # the 95th percentiles differ by this factor or more
+STRETCHED = 1.9  # or the 5th and the 95th both move, and by this factor on average
+_FEWEST_STRETCHED = 20
 _FACTORS = (10, 100, 1000)
+_INCHES, _POUNDS = (2.54, 25.4), (2.20462,)
 _TIME_FACTORS = (10, 12, 365.25)  # an age in decades, months or days
 _MOST_SAID = 5
 
@@ -107,9 +111,14 @@ def _is_far(found: Floats, extremes: tuple[float, float], typical: tuple[float, 
     (low, high), (typical_low, typical_high) = extremes, typical
     if low == high:
         return False
-    lower, upper, top = np.quantile(found, [0.25, 0.75, 0.95])
+    bottom, lower, upper, top = np.quantile(found, [0.05, 0.25, 0.75, 0.95])
     far = (found < 2 * low - high) | (found > 2 * high - low)
     measured = low >= 0 < min(top, typical_high) and len(np.unique(found)) > FEWEST_VALUES
+    if measured and min(bottom, typical_low) > 0 and len(found) >= _FEWEST_STRETCHED:
+        # Sicker patients lengthen one tail, where another unit moves both ends alike.
+        moves = np.log([bottom / typical_low, top / typical_high])
+        if abs(moves.mean()) >= np.log(STRETCHED) and (moves / moves.mean()).min() >= 0.5:
+            return True
     return bool(
         far.mean() >= FAR_SHARE
         or (typical_low < typical_high and (upper < typical_low or lower > typical_high))
@@ -124,7 +133,8 @@ def _doubt(column: Column, theirs: str, found: Floats, seen: str, ratio: float) 
         "another unit, or hold something else."
     )
     timed = column.unit == "years" or column.name.lower().startswith("age")
-    factors = np.array(_TIME_FACTORS if timed else _FACTORS, dtype=float)
+    imperial = _POUNDS if re.search("weight|kg|lb", column.title_with_unit.lower()) else _INCHES
+    factors = np.array(_TIME_FACTORS if timed else (*_FACTORS, *imperial), dtype=float)
     # Ages are seldom kept in tenths of a year, or in dozens of years.
     factors = np.append(factors[:1], 1 / factors[1:]) if timed else np.append(factors, 1 / factors)
     misses = np.abs(np.log(factors) - np.log(max(ratio, 1e-300)))

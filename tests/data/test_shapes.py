@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from bccore.cohorts.loading import inspect_table, load_dataset, load_table
+from bccore.data.audit.remedies import remedies
 from bccore.data.roles import Roles
 
 ROWS = 600
@@ -30,11 +31,11 @@ def left_out(frame, roles=TIMED):
 
 
 @pytest.mark.parametrize("per_day", [1, 1 / 30.4375])
-@pytest.mark.parametrize(("until", "expected"), [(0.01, {"v1"}), (1, {"v1", "v2"})])
-def test_a_time_copied_in_some_rows_goes_with_its_flag(cohort, random, per_day, until, expected):
+@pytest.mark.parametrize("until", [0.01, 1])
+def test_a_time_copied_in_some_rows_goes_with_its_flag(cohort, random, per_day, until):
     happened = random.random(ROWS) < 0.6
     days = cohort["days"] * np.where(happened, random.uniform(0, until, ROWS), 1)
-    assert left_out(cohort.assign(v1=(days * per_day).round(2), v2=happened * 1)) == expected
+    assert left_out(cohort.assign(v1=(days * per_day).round(2), v2=happened * 1)) == {"v1", "v2"}
 
 
 @pytest.mark.parametrize(
@@ -103,7 +104,7 @@ def test_metabrics_index_holds_the_grade(cohort_files):
 
 @pytest.mark.parametrize(
     ("name", "share", "role"),
-    [("v1", 0.3, "excluded"), ("v1", 0.1, "predictor"), ("stage", 0.3, "predictor")],
+    [("v1", 0.3, "excluded"), ("v1", 0.1, "excluded"), ("stage", 0.3, "predictor")],
 )
 def test_a_category_of_one_class_is_left_out_or_asked_about(cohort, random, name, share, role):
     only = (cohort["death"] == 1) & (random.random(ROWS) < share)
@@ -192,3 +193,42 @@ def test_a_bell_with_a_long_tail_is_no_follow_up(cohort, random):
 def test_a_time_that_never_exceeds_the_follow_up_is_a_later_events(cohort, random):
     later = (cohort["days"] * random.uniform(0.1, 0.9, ROWS)).where(random.random(ROWS) < 0.4)
     assert left_out(cohort.assign(v1=later.round(), v2=random.permutation(later.round()))) == {"v1"}
+
+
+def test_a_time_that_only_its_shape_tells_is_left_out_until_it_is_kept(cohort):
+    frame = cohort.rename(columns={"days": "v1", "death": "v2"})
+    frame["v3"] = frame["v1"].where(frame.index % 3 > 0, frame["v1"] // 2)
+    assert left_out(frame, Roles("v2")) == {"v1", "v3"}
+    inspection = inspect_table(load_table(frame), Roles("v2"))
+    assert ("v1",) in inspection.likely_times
+    [finding] = [f for f in inspection.findings if (f.code, f.column) == ("suspected-time", "v1")]
+    assert left_out(frame, remedies(finding, inspection)[0].roles) == {"v3"}
+
+
+def test_a_cell_count_that_is_low_with_the_event_stays_beside_the_time(cohort, random):
+    frame = cohort.assign(v1=random.gamma(1.3, np.where(cohort["death"], 35, 80)).round())
+    assert left_out(frame.rename(columns={"days": "v2"}), Roles("death")) == {"v2"}
+
+
+def test_plain_endpoints_are_told_by_their_place_and_risk_factors_are_not(cohort, random):
+    def flag(with_event, without):
+        return (random.random(ROWS) < np.where(cohort["death"], with_event, without)) * 1
+
+    block = {"ANGINA": flag(0.25, 0.14), "STROKE": flag(0.2, 0.04), "CHF": flag(0.3, 0.08)}
+    assert left_out(cohort.assign(**block)) == set(block)
+    assert left_out(cohort.assign(STROKE=flag(0.5, 0.04))) == {"STROKE"}
+    assert left_out(cohort.assign(smoker=flag(0.5, 0.25))) == set()
+    assert left_out(pd.DataFrame(block).join(cohort)) == set()
+
+
+def test_a_sign_that_all_but_settles_a_diagnosis_stays(cohort, random):
+    frame = cohort.drop(columns="days")
+    frame.insert(0, "v1", (random.random(ROWS) < np.where(frame["death"], 0.8, 0.1)) * 1)
+    assert left_out(frame, Roles("death")) == {"v1"}
+    assert left_out(frame.rename(columns={"death": "malignant"}), Roles("malignant")) == set()
+
+
+def test_record_numbers_in_blocks_or_in_order_need_no_name(cohort, random):
+    blocks = random.choice([120_000, 310_000], ROWS) + random.integers(0, 20_000, ROWS)
+    rising = 2000 + random.geometric(0.002, ROWS).cumsum()
+    assert left_out(cohort.assign(v1=blocks, v2=rising)) == {"v1", "v2"}

@@ -134,6 +134,7 @@ def second_cohort():
         ("age", 0.1, "age = age * 10"),
         ("age", 12, "age = age / 12"),
         ("size_mm", 0.1, "size_mm = size_mm * 10"),
+        ("size_mm", 1 / 2.54, "size_mm = size_mm * 2.54"),
         ("size_mm", 1000, "size_mm = size_mm / 1000"),
     ],
 )

@@ -127,7 +127,9 @@ def test_only_a_public_cohort_is_named(awkward):
 def test_every_kind_of_finding_on_a_table_has_its_wording():
     folders = map(Path, (*bccore.data.__path__, *bccore.files.__path__))
     source = "".join(path.read_text("utf-8") for each in folders for path in each.rglob("*.py"))
-    codes = set(re.findall(r'(?:Finding|Handled|Verdict|_Fault|\.report)\(\s*"([a-z-]+)"', source))
+    codes = set(
+        re.findall(r'(?:Finding|Handled|Verdict|doubt|_Fault|\.report)\(\s*"([a-z-]+)"', source)
+    )
     assert {"suspected-date", "outliers", "mixed-units"} < codes
     unknown = {
         code

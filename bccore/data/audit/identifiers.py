@@ -124,7 +124,7 @@ def _looks_like_one(profile: Profile, frame: pd.DataFrame, different: Callable[[
     if ties_by_chance >= 7 and rows - profile.distinct <= 0.1 * ties_by_chance:
         return True
     in_order = profile.distinct == profile.filled and frame[profile.name].is_monotonic_increasing
-    return in_order and profile.name == frame.columns[0]
+    return in_order and (profile.name == frame.columns[0] or profile.low >= 1000)
 
 
 def _is_long_number(profile: Profile, rows: int) -> bool:
@@ -153,7 +153,7 @@ def _is_issued(values: pd.Series, profile: Profile) -> bool:
     even = np.corrcoef(numbers, ranks)[0, 1]
     scales = (numbers, np.cbrt(numbers), np.log1p(numbers))
     bell = max(np.corrcoef(scale, ndtri(ranks))[0, 1] for scale in scales)
-    if profile.median >= 1e6:
+    if profile.median >= 1e6 or bell < 0.95:
         return bool(bell < max(even, 0.96))
     top = 10 ** len(f"{profile.high:.0f}")
     fills_its_digits = profile.p5 < 0.2 * top and profile.p95 > 0.85 * top

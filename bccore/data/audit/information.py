@@ -8,7 +8,7 @@ import pandas as pd
 
 from bccore.arrays import sample_rows
 from bccore.data.audit.profile import Profile
-from bccore.data.audit.verdict import BY_USER, Verdict
+from bccore.data.audit.verdict import BY_USER, Verdict, doubt
 from bccore.data.columns import Column
 from bccore.data.observed import Observed
 from bccore.data.sample_size import STRONG_SIGNAL, TYPICAL_SIGNAL, largest_r2, riley_sample_size
@@ -49,8 +49,8 @@ def unusable(profiles: Sequence[Profile], rows: int) -> Iterator[Verdict]:
                 )
             yield Verdict("constant", "note", name, claim, "excluded")
         elif _is_in_range_of_dates(profile) and profile.low > 29_000:
-            claim = "may be a date that was saved as a number. If so, leave it out."
-            yield Verdict("suspected-date", "warning", name, claim)
+            claim = "may be a date that was saved as a number."
+            yield doubt("suspected-date", name, claim, leave_out=True)
 
 
 def outcome_in_other_rows(

@@ -1,8 +1,8 @@
-"""Columns that give the outcome away. Only near-certain leaks are removed; the rest are queried."""
+"""Columns that give the outcome away: by name, by content or by repeating the follow-up."""
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,26 +11,21 @@ import pandas as pd
 from bccore.arrays import Floats, sample_rows
 from bccore.data.audit.profile import Profile, number_blocks, profile_columns
 from bccore.data.audit.shapes import partial_times, times_within
-from bccore.data.audit.verdict import ASK, Verdict
+from bccore.data.audit.suspects import MOST_QUESTIONS
+from bccore.data.audit.verdict import Verdict, doubt
 from bccore.data.observed import Observed
 from bccore.data.outcome import PER_YEAR
 from bccore.errors import Severity
 from bccore.files import names
 
 _BEYOND_CHANCE = math.log(1e-3)  # for all the columns of a table together
-_MOST_QUESTIONS = 3
 _MOST_PAIRED = 60
-_LEADING = 6
 _TIME_TO = re.compile(r"\b(?:time|days|months) (?:to|until) (?!birth|(?:\w+ )*diagnos)")
 _FOLLOW_UP = "is a follow-up time, which is not known on the day of a prediction."
 
 
-def leaks_by_name(
-    profiles: Sequence[Profile], outcome: str, labels: Iterable[str]
-) -> Iterator[Verdict]:
-    """`labels` are the outcome's values."""
-    about = names.words(" ".join([outcome, *labels]))
-    over_time = names.says_outcome(about) or "status" in about.split()
+def leaks_by_name(profiles: Sequence[Profile], about: str, over_time: bool) -> Iterator[Verdict]:
+    """`about` is the outcome's name and values, which may say that it comes `over_time`."""
     returns = names.event_topic(about) == "recurrence"
     for profile in profiles:
         timed = profile.column.kind == "number" and profile.distinct > 6
@@ -58,8 +53,8 @@ def leaks_by_name(
                 yield Verdict("known-later", "warning", profile.name, claim, "excluded")
                 break
             if over_time and (names.says_undated(text) or _TIME_TO.search(text)):
-                claim = f"may have been recorded during follow-up. {ASK}"
-                yield Verdict("suspected-leak", "warning", profile.name, claim)
+                claim = "may have been recorded during follow-up."
+                yield doubt("suspected-leak", profile.name, claim, leave_out=True)
 
 
 def leaks_by_wording(frame: pd.DataFrame, profiles: Sequence[Profile]) -> Iterator[Verdict]:
@@ -74,17 +69,17 @@ def leaks_by_wording(frame: pd.DataFrame, profiles: Sequence[Profile]) -> Iterat
             )
             yield Verdict("known-later", "warning", profile.name, claim, "excluded")
         elif len(labels) < 9 and any(names.says_follow_up(names.words(each)) for each in labels):
-            claim = f"has a value that speaks of follow-up. {ASK}"
-            yield Verdict("suspected-leak", "warning", profile.name, claim)
+            claim = "has a value that speaks of follow-up."
+            yield doubt("suspected-leak", profile.name, claim, leave_out=True)
 
 
 def leaks_by_content(
-    frame: pd.DataFrame, profiles: Sequence[Profile], observed: Observed
+    frame: pd.DataFrame, profiles: Sequence[Profile], observed: Observed, followed: bool
 ) -> Iterator[Verdict]:
     """Columns whose values, or blanks, all but determine the outcome."""
     yield from _determining(profiles)
     for profile in profiles:
-        yield from _telling_blanks(profile, observed, len(profiles))
+        yield from _telling_blanks(profile, observed, len(profiles), followed)
     yield from _only_for_events(frame, profiles, observed)
     if (observed.labels != observed.event).any():  # a column such as "dead at 5 years"
         coded = [profile.column for profile in profiles if not profile.is_measurement]
@@ -98,7 +93,7 @@ def follow_up_in_disguise(
     """Columns that repeat the follow-up time, or a `likely` one, alone or as a difference."""
     rows = sample_rows(len(frame), 500)
     some = frame.iloc[rows]
-    times = [some[name].to_numpy() for name in likely[:_MOST_QUESTIONS]]
+    times = [some[name].to_numpy() for name in likely[:MOST_QUESTIONS]]
     numbers = [p.column for p in profiles if p.is_measurement]
     paired = [p.name for p in profiles if p.column.kind == "number" and p.distinct > 2]
     searches = [(time, numbers[:_MOST_PAIRED]) for time in times]
@@ -112,7 +107,7 @@ def follow_up_in_disguise(
         partial = list(partial_times(some, profiles, time))
         yield from partial
         # A stay in hospital may end with the follow-up, and a further time with that stay.
-        for each in [v for v in partial if v.code == "follow-up-time"][:_MOST_QUESTIONS]:
+        for each in [v for v in partial if v.code == "follow-up-time"][:MOST_QUESTIONS]:
             others = [p for p in profiles if p.name != each.column and p.is_measurement]
             for verdict in partial_times(some, others, some[each.column].to_numpy()):
                 claim = f"often equals '{each.column}', so it {_FOLLOW_UP}"
@@ -136,49 +131,6 @@ def _spanning(numbers: pd.DataFrame, time: Floats) -> Iterator[tuple[str, str]]:
             better = 1 - together**2 < 0.25 * np.minimum(unexplained, unexplained[at])
             for earlier in numbers.columns[(together >= 0.9) & better][:1]:
                 yield later, earlier
-
-
-def suspects(profiles: Sequence[Profile], observed: Observed) -> Iterator[Verdict]:
-    """Questions about the predictors that remain: strength alone cannot tell a leak."""
-    ranked = sorted(filter(_is_judgeable, profiles), key=lambda profile: -profile.strength)
-    # In a wide table some weak measurement always has that shape, and a real time is strong.
-    strong = [p for rank, p in enumerate(ranked) if rank < _LEADING or p.strength >= 0.7]
-    times = [profile for profile in strong if _shaped_like_follow_up(profile)]
-    times = times[:_MOST_QUESTIONS] if observed.time is None else []
-    for profile in times:
-        side = "lower" if profile.auc < 0.5 else "higher"
-        claim = (
-            f"may be a follow-up time: it starts near 0 and is {side} "
-            f"with the event (AUC {profile.strength:.2f} alone). {ASK}"
-        )
-        yield Verdict("suspected-time", "warning", profile.name, claim)
-
-    ranked = [profile for profile in ranked if profile not in times]
-    strengths = [profile.strength for profile in ranked] + [0.5] * (_MOST_QUESTIONS + 1)
-    # The strongest few are suspect where a wide gap parts them from all the others.
-    apart = max(
-        (
-            top
-            for top in range(1, _MOST_QUESTIONS + 1)
-            if strengths[top - 1] - strengths[top] >= 0.1
-        ),
-        default=0,
-    )
-    doubtful = [
-        profile
-        for rank, profile in enumerate(ranked)
-        if (rank < apart and profile.strength >= 0.8)
-        or profile.strength >= (0.99 if profile.distinct > 5 else 0.95)
-        or (profile.distinct == 2 and profile.strength >= 0.78)
-        or (
-            profile.column.kind == "number"
-            and profile.distinct > 2
-            and profile.only_events * math.log(profile.filled_events / profile.filled) < -30
-        )
-    ]
-    for profile in doubtful[: 2 * _MOST_QUESTIONS]:
-        claim = f"follows the outcome closely (AUC {profile.strength:.2f} alone). {ASK}"
-        yield Verdict("suspected-leak", "warning", profile.name, claim)
 
 
 def _determining(profiles: Sequence[Profile]) -> Iterator[Verdict]:
@@ -217,7 +169,9 @@ def _log_choose(total: float, chosen: float) -> float:
     return math.lgamma(total + 1) - math.lgamma(chosen + 1) - math.lgamma(total - chosen + 1)
 
 
-def _telling_blanks(profile: Profile, observed: Observed, columns: int) -> Iterator[Verdict]:
+def _telling_blanks(
+    profile: Profile, observed: Observed, columns: int, followed: bool
+) -> Iterator[Verdict]:
     rows = len(observed)
     if profile.filled in (0, rows):
         return
@@ -242,10 +196,10 @@ def _telling_blanks(profile: Profile, observed: Observed, columns: int) -> Itera
             yield Verdict("filled-by-outcome", "warning", profile.name, claim, "excluded")
         elif share - share_elsewhere >= 0.5:
             claim = (
-                f"is filled in for {shares}. Was it recorded because of the outcome? If so, "
-                "leave it out."
+                f"is filled in for {shares}, so it may have been recorded because of the outcome."
             )
-            yield Verdict("suspected-blanks", "warning", profile.name, claim)
+            leave_out = followed or share - share_elsewhere >= 2 / 3
+            yield doubt("suspected-blanks", profile.name, claim, leave_out)
 
 
 def _only_for_events(
@@ -284,31 +238,3 @@ def _correlations(values: np.ndarray, time: np.ndarray) -> np.ndarray:
     scale = np.sqrt((x * x).sum(axis=1) * (y * y).sum(axis=1))
     usable = (scale > 0) & (count[:, 0] >= 20)
     return np.divide((x * y).sum(axis=1), scale, out=np.zeros(len(values)), where=usable)
-
-
-def _is_judgeable(profile: Profile) -> bool:
-    """Whether the column's strength is more than noise, or a category's many levels, would give."""
-    events, others = profile.filled_events, profile.filled - profile.filled_events
-    if min(events, others) < 5:
-        return False
-    z = (profile.strength - 0.5) * math.sqrt(12 * events * others / (profile.filled + 1))
-    return z >= 3 + (0 if profile.is_measurement else math.sqrt(profile.distinct - 1) - 1)
-
-
-def _shaped_like_follow_up(profile: Profile) -> bool:
-    """From near 0 over a wide, fairly even range, as follow-up is and lab values are not."""
-    if not profile.is_measurement or profile.low < 0 or profile.high < 3 or profile.strength < 0.6:
-        return False
-    said = f"{profile.name} {profile.column.label} {profile.column.unit}"
-    share = re.search("%|pct|percent", said.lower()) or (profile.low, profile.p95) == (0, 100)
-    if share or names.says_measured(names.words(said)):
-        return False
-    if profile.p5 > 0.25 * profile.median and profile.high > 2 * profile.p95:
-        return False  # a bell with a long tail, where a study's end would cut a time short
-    # Events end follow-up early. The reverse needs survival to be the event, so it must fit better.
-    first, early, last = (0.15, 0.55, 8.0) if profile.auc < 0.5 else (0.03, 0.3, 3.5)
-    return (
-        profile.low <= first * profile.median
-        and profile.p5 <= early * profile.median
-        and profile.high <= last * profile.median
-    )

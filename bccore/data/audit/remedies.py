@@ -8,7 +8,7 @@ from bccore.data.roles import Roles
 from bccore.errors import Finding
 from bccore.files.table import Kind
 
-_LEFT_OUT = (*LEAKS, "almost-empty", "free-text", "date", "bookkeeping")
+_LEFT_OUT = (*LEAKS, *DOUBTS, "almost-empty", "free-text", "date", "bookkeeping")
 _DOUBTED = (*DOUBTS, "mostly-missing", "near-copy")
 _REPAIRS = {  # code -> how to carry the repair out, and how to take it back
     "missing-code": ("Read as missing", "Keep the values"),
@@ -54,7 +54,7 @@ def remedies(finding: Finding, inspection: Inspection) -> list[Remedy]:
         for code, (label, kind) in _KINDS.items()
         if code == finding.code
     ]
-    if finding.code in _DOUBTED:
+    if finding.code in _DOUBTED and not isinstance(finding, Handled):
         return [
             *as_kind,
             Remedy("Leave it out", roles.with_role(name, "excluded")),
@@ -66,5 +66,5 @@ def remedies(finding: Finding, inspection: Inspection) -> list[Remedy]:
         return [Remedy("Leave it out", roles.without(name))]
     usable = (c.name == name and c.kind in ("number", "category") for c in inspection.columns)
     if finding.code in (*_LEFT_OUT, "identifier") and any(usable):
-        return [Remedy("Use it anyway", roles.with_role(name, "predictor"), undoes=True)]
+        return [*as_kind, Remedy("Use it anyway", roles.with_role(name, "predictor"), undoes=True)]
     return as_kind

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bccore.arrays import Ints
-from bccore.data.audit import copies, identifiers, information, leaks, shapes
+from bccore.data.audit import copies, identifiers, information, leaks, shapes, suspects
 from bccore.data.audit.profile import Profile, profile_columns
 from bccore.data.audit.rows import row_groups, surplus_rows
 from bccore.data.audit.values import check_values
@@ -20,8 +20,10 @@ from bccore.data.observed import Observed
 from bccore.data.outcome import statuses
 from bccore.data.roles import Roles
 from bccore.errors import BccoreError, Finding
+from bccore.files import names
 
 _MOST_TYPED_BY_HAND = 500
+_TIMES = ("follow-up-time", "suspected-time")
 _GENE_SYMBOL = re.compile(r"[A-Za-z]{2,5}\d+[A-Za-z]?|EFS")
 
 
@@ -55,7 +57,7 @@ def audit(
         if column.role == "predictor" or column.name in roles.drop
     ]
     profiles = profile_columns(frame, examined, None if judged is None else judged.event)
-    verdicts = _first_for_each(_reasons_to_exclude(table, columns, profiles, outcome, judged))
+    verdicts = _verdicts(table, columns, profiles, outcome, judged)
     findings = [*_gene_summary(columns), *_settle(columns, verdicts, roles)]
     predictors = [profile for profile in profiles if columns[profile.name].role == "predictor"]
 
@@ -87,12 +89,10 @@ def audit(
         frame = frame.copy(deep=False)
         frame[list(repaired)] = pd.DataFrame(repaired)
 
-    suspects = leaks.suspects(predictors, judged) if judged is not None else ()
-    questions = {(each.column, each.code): each for each in (*suspects, *verdicts.values())}
     doubts = [
         verdict
         for verdict in chain(
-            (verdict for verdict in questions.values() if verdict.role == "predictor"),
+            (verdict for verdict in verdicts.values() if verdict.role == "predictor"),
             information.mostly_missing(predictors, len(frame)),
             information.near_copies(
                 frame, [p for p in predictors if p.name not in table.recognised]
@@ -107,9 +107,8 @@ def audit(
         findings += information.too_few_events(predictors, observed)
     durations = tuple(
         verdict.column
-        for verdict in (*verdicts.values(), *doubts)
-        if verdict.code in ("follow-up-time", "suspected-time")
-        and columns[verdict.column].kind == "number"
+        for verdict in verdicts.values()
+        if verdict.code in _TIMES and columns[verdict.column].kind == "number"
     )
     rows = np.arange(len(frame))
     return Audit(
@@ -142,44 +141,70 @@ def _given_roles(
     return columns
 
 
-def _reasons_to_exclude(
+def _verdicts(
     table: Described,
     columns: Mapping[str, Column],
     profiles: Sequence[Profile],
     outcome: str | None,
     observed: Observed | None,
-) -> Iterator[Verdict]:
-    """The most telling reason first."""
+) -> dict[str, Verdict]:
+    """One verdict a column: the first that excludes it, or else the first."""
+    frame, found = table.frame, dict[str, Verdict]()
+
+    def add(*checks: Iterable[Verdict]) -> None:
+        for verdict in chain(*checks):
+            earlier = found.setdefault(verdict.column, verdict)
+            if earlier.role == "predictor" != verdict.role:
+                found[verdict.column] = verdict
+
+    def remaining(among: Sequence[Profile]) -> list[Profile]:
+        return [p for p in among if p.name not in found or found[p.name].role == "predictor"]
+
+    def times() -> list[str]:
+        return [v.column for v in found.values() if v.code in _TIMES and v.role != "predictor"]
+
     for name, column in table.columns.items():
         if column.reason == KNOWN_LATER and columns[name].role in ("predictor", "excluded"):
             code = "follow-up-time" if column.unit else "known-later"
-            yield Verdict(code, "note", name, KNOWN_LATER.removeprefix("It "), "excluded")
+            add([Verdict(code, "note", name, KNOWN_LATER.removeprefix("It "), "excluded")])
     unknown = [profile for profile in profiles if profile.name not in table.recognised]
     if len(profiles) > _MOST_TYPED_BY_HAND:  # ID1, OS9 and EFS are genes
         unknown = [p for p in unknown if not (p.is_measurement and _GENE_SYMBOL.fullmatch(p.name))]
-    labels = statuses(table.frame[outcome].head(1000)).cat.categories if outcome else ()
-    named = list(leaks.leaks_by_name(unknown, outcome or "", labels))
-    yield from named
-    yield from leaks.leaks_by_wording(table.frame, unknown)
-    yield from identifiers.find_identifiers(table.frame, unknown)
-    if observed is not None:
-        yield from leaks.leaks_by_content(table.frame, profiles, observed)
-        yield from shapes.one_class_levels(table.frame, profiles, observed)
-        if outcome:
-            yield from shapes.sums_with_outcome(
-                table.frame, profiles, statuses(table.frame[outcome])
-            )
-        likely = [verdict.column for verdict in named if verdict.code == "follow-up-time"]
-        yield from leaks.follow_up_in_disguise(table.frame, unknown, observed, likely)
-    yield from information.unusable(profiles, len(table.frame))
-
-
-def _first_for_each(verdicts: Iterable[Verdict]) -> dict[str, Verdict]:
-    """One verdict a column: the first that excludes it, or else the first."""
-    first: dict[str, Verdict] = {}
-    for verdict in sorted(verdicts, key=lambda verdict: verdict.role == "predictor"):
-        first.setdefault(verdict.column, verdict)
-    return first
+    labels = statuses(frame[outcome].head(1000)).cat.categories if outcome else ()
+    about = names.words(" ".join([outcome or "", *labels]))
+    timed = observed is not None and observed.time is not None
+    over_time = timed or names.says_outcome(about) or "status" in about.split()
+    add(
+        leaks.leaks_by_name(unknown, about, over_time),
+        leaks.leaks_by_wording(frame, unknown),
+        identifiers.find_identifiers(frame, unknown),
+    )
+    unusable = list(information.unusable(profiles, len(frame)))
+    if observed is None or outcome is None:
+        add(unusable)
+        return found
+    if not timed:
+        event, named = observed.event, bool(times())
+        add(suspects.times_by_shape(frame, remaining(unknown), event, named, over_time))
+    # A diagnosis may have signs that settle it. What happens years later has none.
+    followed = timed or bool(times() or names.event_topic(about))
+    if followed and not over_time:
+        add(leaks.leaks_by_name(unknown, about, over_time=True))
+    add(
+        leaks.leaks_by_content(frame, profiles, observed, followed),
+        shapes.one_class_levels(frame, profiles, observed, followed),
+        shapes.sums_with_outcome(frame, profiles, statuses(frame[outcome])),
+        leaks.follow_up_in_disguise(frame, unknown, observed, times()),
+        unusable,
+    )
+    later = {name for name, column in columns.items() if column.role in ("outcome", "time")}
+    later |= {v.column for v in found.values() if v.code in (*LEAKS, "suspected-time")}
+    if followed or any(names.says_event_itself(names.words(name)) for name in later):
+        flags = remaining(unknown)
+        add(suspects.second_endpoints(frame, flags, observed.event, later, followed))
+    used = [p for p in remaining(profiles) if columns[p.name].role == "predictor"]
+    add(suspects.too_strong(used, followed))
+    return found
 
 
 def _settle(

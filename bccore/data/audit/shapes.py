@@ -8,7 +8,7 @@ import pandas as pd
 
 from bccore.arrays import Bools, Floats, sample_rows
 from bccore.data.audit.profile import Profile
-from bccore.data.audit.verdict import ASK, Verdict
+from bccore.data.audit.verdict import Verdict, doubt
 from bccore.data.observed import Observed
 from bccore.files import names
 
@@ -48,7 +48,7 @@ def partial_times(
         earlier = filled & ~same
         if earlier.sum() < 15:
             continue
-        # What happens at the very start, such as surgery, may well be known on the day.
+        # What happens at the very start, such as surgery, may be known on the day: so it is asked.
         at_start = np.median(values[earlier]) < 0.1 * np.median(values[same])
         for flag in flags:
             on = pd.factorize(some[flag.name])[0] == 0
@@ -56,7 +56,8 @@ def partial_times(
                 continue
             claim = f"says whether the event that '{profile.name}' times has happened"
             if at_start or names.says_severity(flag.text):
-                yield Verdict("suspected-leak", "warning", flag.name, f"{claim}. {ASK}")
+                leave_out = not names.says_severity(flag.text)
+                yield doubt("suspected-leak", flag.name, f"{claim}.", leave_out)
             else:
                 claim += ", so it is a second endpoint."
                 yield Verdict("known-later", "warning", flag.name, claim, "excluded")
@@ -77,7 +78,7 @@ def times_within(
             continue
         claim = "never exceeds the follow-up time, so it seems to be the time of a later event"
         if np.median(values) < 0.1 * np.median(ends):
-            yield Verdict("suspected-leak", "warning", profile.name, f"{claim}. {ASK}")
+            yield doubt("suspected-leak", profile.name, f"{claim}.", leave_out=True)
         else:
             yield Verdict("known-later", "warning", profile.name, f"{claim}.", "excluded")
 
@@ -95,7 +96,7 @@ def _in_step(values: Floats, time: Floats) -> Bools:
 
 
 def one_class_levels(
-    frame: pd.DataFrame, profiles: Sequence[Profile], observed: Observed
+    frame: pd.DataFrame, profiles: Sequence[Profile], observed: Observed, followed: bool
 ) -> Iterator[Verdict]:
     """A category, such as "palliative care", that far too many rows of one class alone have."""
     found = []
@@ -126,7 +127,7 @@ def one_class_levels(
             claim += ", so it gives the outcome away."
             yield Verdict("filled-by-outcome", "warning", profile.name, claim, "excluded")
         elif alone or (with_event and chance < -60):
-            yield Verdict("suspected-leak", "warning", profile.name, f"{claim}. {ASK}")
+            yield doubt("suspected-leak", profile.name, f"{claim}.", leave_out=alone and followed)
 
 
 def sums_with_outcome(

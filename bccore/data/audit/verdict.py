@@ -11,7 +11,7 @@ from bccore.phrases import listing
 ALSO = "The finding on"  # opens a finding that stands for many columns
 ASK = "Is it known on the day of a prediction? If not, leave it out."
 BY_USER = "You left it out."
-# The codes of columns that are left out as leaks, and of those that are only asked about.
+# The codes of columns that are surely leaks, and of those that the user is asked about.
 LEAKS = ("follow-up-time", "known-later", "determines-outcome", "filled-by-outcome")
 DOUBTS = ("suspected-time", "suspected-leak", "suspected-blanks", "suspected-date")
 _MOST_OF_A_KIND = 12
@@ -33,6 +33,13 @@ class Verdict:
     def finding(self) -> Finding:
         kind, link = (Finding, "") if self.role == "predictor" else (Handled, "is left out: it ")
         return kind(self.code, self.severity, self.column, f"'{self.column}' {link}{self.claim}")
+
+
+def doubt(code: str, column: str, claim: str, leave_out: bool) -> Verdict:
+    """A question for the user. Until she answers, the column is left out or stays."""
+    if leave_out:
+        return Verdict(code, "warning", column, claim, "excluded")
+    return Verdict(code, "warning", column, f"{claim} {ASK}")
 
 
 def condense(findings: Iterable[Finding]) -> list[Finding]:
