@@ -4,11 +4,10 @@ Each pair of a patient and a background patient is a game, whose players are the
 the two differ. A patient's contributions are the average of the Shapley values of their games.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
-from bccore.arrays import Bools, Floats, Ints
+from bccore.arrays import Floats, Ints
+from bccore.explanations.mixtures import BY_BITS, FIRST_FEW, Mixtures, Numbering
 from bccore.explanations.orders import balanced_orders, exact_weights
 from bccore.models.model import Model
 
@@ -16,7 +15,7 @@ ALWAYS_EXACT_COLUMNS = 8
 MOST_ORDERS = 128  # for one game
 MOST_CALLS = 150_000  # one patient is not refined beyond this many mixed rows,
 MOST_CELLS = 30_000_000  # or this many values in them
-BATCH_CELLS = 150_000
+BATCH_MIXTURES = 30_000
 ROUNDING = 1e-12
 
 
@@ -87,10 +86,10 @@ class Games:
         """Spend more on the patients whose error is too large. False if there is none left."""
         contributions, errors = self.result()
         calls = (2 * self.orders * (self.players - 1)).reshape(self.shape[:2])
-        wanted = (
-            np.sqrt(2 / np.pi) * errors.sum(axis=1)
-            > self.tolerance * np.abs(contributions).sum(axis=1)
-        ) & (calls.sum(axis=1) < min(MOST_CALLS, MOST_CELLS / max(self.z.shape[1], 1)))
+        rough = np.sqrt(2 / np.pi) * errors.sum(1) > self.tolerance * np.abs(contributions).sum(1)
+        affordable = calls.sum(axis=1) < min(MOST_CALLS, MOST_CELLS / max(self.z.shape[1], 1))
+        # A second order is always taken, as the first gives only a bound on the error.
+        wanted = rough & (affordable | (self.orders.reshape(calls.shape).max(axis=1) < 2))
         # Neyman's allocation: calls go to the games in which one removes the most variance.
         noise = (self.variances.sum(axis=1) * (self.orders < MOST_ORDERS)).reshape(calls.shape)
         worthwhile = noise * calls.sum(axis=1, keepdims=True) > 0.5 * calls * noise.sum(1)[:, None]
@@ -124,9 +123,7 @@ class Games:
 
     def _enumerate(self, games: Ints) -> None:
         players, seats = self.players[games], self.seats[games]
-        gaps = self._mix(
-            games, seats, 2 ** (players - 1), lambda seat, number: (number >> seat) & 1 > 0
-        )
+        gaps = self._mix(games, seats, 2 ** (players - 1), BY_BITS)
         values = np.zeros((len(games), self.shape[2] + 1))
         for count in np.unique(players).tolist():
             alike, weights = players == count, exact_weights(count)
@@ -146,7 +143,7 @@ class Games:
             orders = np.column_stack([orders, np.full(len(orders), count)])
             positions[alike] = orders[numbers[alike, None], positions[alike]]
 
-        gaps = self._mix(walks, positions, players, np.less)
+        gaps = self._mix(walks, positions, players, FIRST_FEW)
         steps = np.take_along_axis(np.diff(gaps), positions, axis=1) / 2
 
         self.orders[games] += more
@@ -158,13 +155,10 @@ class Games:
         # One order shows no spread, but on average its square is an upper bound on the variance.
         self.own_variances[games] = np.where(walked > 1, spread, means**2)
 
-    def _mix(
-        self, games: Ints, places: Ints, coalitions: Ints, member: Callable[..., Bools]
-    ) -> Floats:
+    def _mix(self, games: Ints, places: Ints, coalitions: Ints, numbering: Numbering) -> Floats:
         """The risk with a coalition's values from the patient, less that with all but those.
 
-        `member(places, number)` says which columns are in a game's coalition of that number. The
-        first is empty. After a game's last, its row goes on with the coalition of all players.
+        The first is empty. After a game's last, its row goes on with the coalition of all players.
         """
         reference = self.reference
         others = games % self.shape[1]
@@ -172,17 +166,12 @@ class Games:
         gaps = whole[:, None].repeat(coalitions.max() + 2, axis=1)
         gaps[:, 0] = -whole
 
-        all_games, all_numbers = np.nonzero(np.arange(1, coalitions.max()) < coalitions[:, None])
-        prepared = places.astype(np.int16)[:, reference.owner]
-        sides = np.stack([reference.z[others], self.z[games]])
-        rows = max(1, BATCH_CELLS // max(self.z.shape[1], 10))
-        for first in range(0, len(all_games), rows):
-            game, number = all_games[first : first + rows], all_numbers[first : first + rows] + 1
-            z = sides.take(game, axis=1)
-            members = member(prepared.take(game, axis=0), number.astype(np.int16)[:, None])
-            # Swapping the members' bits is exact, and faster than the branches of np.where.
-            bits = z.view(np.int64)
-            bits ^= (bits[0] ^ bits[1]) * members
-            risks = reference.pipeline.risk_of_prepared(z.reshape(-1, z.shape[2]))
-            gaps[game, number] = risks[: len(game)] - risks[len(game) :]
+        step = max(1, BATCH_MIXTURES // max(coalitions.max(), self.z.shape[1]))
+        for some in (slice(first, first + step) for first in range(0, len(games), step)):
+            game, number = np.nonzero(np.arange(1, coalitions.max()) < coalitions[some, None])
+            if len(game):
+                sides = np.stack([reference.z[others[some]], self.z[games[some]]])
+                mixed = Mixtures(sides, places[some, reference.owner], numbering, game, number + 1)
+                with_them, without = mixed.risks(reference.pipeline)
+                gaps[some][game, number + 1] = with_them - without
         return gaps

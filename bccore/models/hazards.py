@@ -49,15 +49,29 @@ class Hazards:
         ends = self.times[1:-1][np.diff(self.periods) > 0].tolist()
         return list(pairwise([0.0, *ends, np.inf]))
 
-    def score(self, z: Floats) -> Floats:
-        def at_horizon(rows: Floats) -> Floats:
-            return self.incidences(rows, self.before_horizon)[0, :, -1]
+    @property
+    def weights(self) -> Floats:
+        """(terms, sums): a row enters through one weighted sum for each cause and period."""
+        return np.hstack(list(self.coefficients))
 
-        return logit(in_blocks(at_horizon, z, 2 * INTERVALS).clip(1e-9, 1 - 1e-9))
+    def score(self, z: Floats) -> Floats:
+        return self.score_sums(in_blocks(self._sums, z, 2 * INTERVALS))
+
+    def score_sums(self, sums: Floats) -> Floats:
+        def at_horizon(rows: Floats) -> Floats:
+            return self._incidences(rows, self.before_horizon)[0, :, -1]
+
+        return logit(in_blocks(at_horizon, sums, 2 * INTERVALS).clip(1e-9, 1 - 1e-9))
 
     def incidences(self, z: Floats, intervals: int | None = None) -> Floats:
         """(causes, rows, times): the chance of each by each of `times`, or by the first few."""
-        logs = (with_splines(z, self.splines) @ self.coefficients)[:, :, self.periods[:intervals]]
+        return self._incidences(self._sums(z), intervals)
+
+    def _sums(self, z: Floats) -> Floats:
+        return with_splines(z, self.splines) @ self.weights
+
+    def _incidences(self, sums: Floats, intervals: int | None) -> Floats:
+        logs = np.array(np.hsplit(sums, len(self.baseline)))[:, :, self.periods[:intervals]]
         hazards = np.exp((logs + self.baseline[:, None, :intervals]).clip(-60, 30))
         either = hazards.sum(axis=0)
         lost = -np.exp(either - either.cumsum(axis=1)) * np.expm1(-either)

@@ -129,6 +129,16 @@ def with_splines(z: Floats, splines: tuple[Spline, ...]) -> Floats:
     return np.hstack([z, *(spline.terms(z) for spline in splines)])
 
 
+def effects_by_column(z: Floats, splines: tuple[Spline, ...], weights: Floats) -> Floats:
+    """(rows, columns, sums): each column's share of `with_splines(z, splines) @ weights`."""
+    end = z.shape[1]
+    effects = z[:, :, None] * weights[:end]
+    for spline in splines:
+        start, end = end, end + spline.mix.shape[1]
+        effects[:, spline.column] += spline.terms(z) @ weights[start:end]
+    return effects
+
+
 def _standouts(z: Floats, labels: Floats) -> Ints:
     strength = strengths(z, labels)
     strongest = np.argsort(-strength, kind="stable")[:STANDOUTS]

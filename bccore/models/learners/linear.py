@@ -18,7 +18,14 @@ class Linear:
     splines: tuple[Spline, ...] = ()
 
     def score(self, z: Floats) -> Floats:
-        return with_splines(z, self.splines) @ self.coefficients + self.intercept
+        return self.score_sums(with_splines(z, self.splines) @ self.weights)
+
+    @property
+    def weights(self) -> Floats:
+        return self.coefficients[:, None]
+
+    def score_sums(self, sums: Floats) -> Floats:
+        return sums[:, 0] + self.intercept
 
 
 @dataclass(frozen=True, eq=False)
