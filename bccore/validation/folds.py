@@ -1,6 +1,8 @@
 """The folds of each design of validation."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -15,6 +17,8 @@ SHARED_FOLDS = range(4, 11)  # with fewer, inner fits would be too small; with m
 INNER_FOLDS = 4
 MOST_SPLIT_VALUES = 100
 LEAST_ROWS_OF_A_CLASS = 2
+# From this many rows, with this many of the rarer outcome, half the training rows can calibrate.
+AMPLE_ROWS, AMPLE_EVENTS = 2_500, 250
 # A table is long from this many rows, with this many of the rarer outcome.
 LONG_ROWS, LONG_EVENTS = 20_000, 1_000
 # No fit takes more rows than it needs to have both of these.
@@ -23,17 +27,20 @@ ENOUGH_ROWS, ENOUGH_EVENTS = 100_000, 10_000
 
 @dataclass(frozen=True, eq=False)
 class Fold:
-    """Between them, the inner splits score every training row, and learn from no held-out one."""
+    """The inner splits score training rows, and learn from no held-out one."""
 
     repeat: int
     name: str
     outer: Split
     inner: tuple[Split, ...]  # none where the outer split has spare rows
 
-    @property
+    @cached_property
     def calibrating(self) -> Ints:
         """The rows whose held-out scores give this fold's calibration and threshold."""
-        return self.outer.train if self.outer.spare is None else self.outer.spare
+        if self.outer.spare is not None:
+            return self.outer.spare
+        train, scored = self.outer.train, np.concatenate([split.scored for split in self.inner])
+        return train[np.isin(train, scored, kind="table")]
 
 
 def cross_validation(observed: Observed, count: int, repeats: int, seed: int) -> tuple[Fold, ...]:
@@ -41,13 +48,19 @@ def cross_validation(observed: Observed, count: int, repeats: int, seed: int) ->
     for repeat in range(repeats):
         fold = stratified(observed, count, [seed, repeat])
         names = [str(index + 1) for index in range(fold.max() + 1)]
-        plan = _ring if is_long(observed) and count in SHARED_FOLDS else _folds
-        folds += plan(observed, fold, names, repeat, seed)
+        if is_long(observed) and count in SHARED_FOLDS:
+            folds += _ring(observed, fold, names, repeat, seed)
+        else:
+            folds += _folds(observed, fold, names, repeat, seed, _is_ample(observed))
     return tuple(folds)
 
 
 def is_long(observed: Observed) -> bool:
     return len(observed) > LONG_ROWS and observed.smaller_class >= LONG_EVENTS
+
+
+def _is_ample(observed: Observed) -> bool:
+    return len(observed) >= AMPLE_ROWS and observed.smaller_class >= AMPLE_EVENTS
 
 
 def enough_of(observed: Observed, rows: Ints, seed: int) -> Ints:
@@ -82,11 +95,17 @@ def leave_one_out(observed: Observed, values: pd.Series, seed: int) -> tuple[Fol
 
 
 def _folds(
-    observed: Observed, fold: Ints, names: list[str], repeat: int, seed: int
+    observed: Observed, fold: Ints, names: list[str], repeat: int, seed: int, ample: bool = False
 ) -> tuple[Fold, ...]:
-    """The fit that leaves out folds i and j is an inner fit of both, which halves the work."""
+    """The fit that leaves out folds i and j is an inner fit of both, which halves the work.
+
+    With `ample` rows, a fold is paired only with the nearer half of the others, round a circle.
+    """
     indices = range(len(names))
-    pairs = combinations(indices, 2) if len(names) in SHARED_FOLDS else ()
+    pairs = list(combinations(indices, 2)) if len(names) in SHARED_FOLDS else []
+    if ample:
+        reach = math.ceil((len(names) - 1) / 4)
+        pairs = [(i, j) for i, j in pairs if min(j - i, len(names) - (j - i)) <= reach]
     shared = {pair: _without(observed, np.isin(fold, pair)) for pair in pairs}
     folds = []
     for index, name in enumerate(names):

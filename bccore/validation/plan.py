@@ -84,6 +84,7 @@ class FoldPlan:
             return None
         again = first.copy()
         for before, fold, inner in zip([folds[-1], *folds], folds, inner_risks, strict=False):
-            wanted = np.isin(fold.outer.train, before.outer.scored, kind="table")
-            again[fold.outer.train[wanted]] = inner[wanted]
-        return Refitted(again[self.rows], len(folds[0].inner))
+            wanted = np.isin(fold.calibrating, before.outer.scored, kind="table")
+            again[fold.calibrating[wanted]] = inner[wanted]
+        parts = len(folds[0].inner) * len(folds[0].outer.train) / len(folds[0].calibrating)
+        return Refitted(again[self.rows], round(parts))

@@ -143,3 +143,26 @@ def test_nor_do_a_long_tables_own_outcomes_change_its_risks(long_tables, monkeyp
         assert np.array_equal(result.held_out[:, held], after.held_out[:, held])
         assert np.array_equal(result.thresholds(rows=held), after.thresholds(rows=held))
         assert not np.allclose(result.held_out[:, ~held], after.held_out[:, ~held])
+
+
+@pytest.mark.parametrize(("count", "partners"), [(4, 2), (5, 2), (7, 4), (10, 6)])
+def test_with_ample_rows_a_fold_is_calibrated_on_its_neighbours(monkeypatch, count, partners):
+    monkeypatch.setattr(folds, "AMPLE_ROWS", 500)
+    monkeypatch.setattr(folds, "AMPLE_EVENTS", 50)
+    data = dataset(patients(1000), timed=True)
+    recipe = replace(quick(models=("logistic", "naive-bayes")), folds=count)
+    before = compare(data, recipe)
+    plan = before.design.folds
+    assert len({split for fold in plan for split in fold.inner}) == count * partners // 2
+    for fold in plan:
+        assert len(fold.calibrating) == pytest.approx(1000 * partners / count, abs=partners)
+        assert set(fold.calibrating) <= set(fold.outer.train)
+    refitted = before.results["logistic"].metrics().refitted
+    assert refitted.parts == count - 1
+    assert (refitted.risks != before.results["logistic"].risks[0]).all()
+
+    monkeypatch.setattr(folds, "cross_validation", lambda *_: plan)
+    held = np.isin(np.arange(1000), plan[0].outer.scored)
+    after = compare(with_other_outcomes(data, held), recipe)
+    for name, result in before.results.items():
+        assert np.array_equal(result.held_out[:, held], after.results[name].held_out[:, held])
