@@ -8,6 +8,7 @@ import sys
 import click
 
 from bccore.cli import analyses, app, evaluate, explain, genes, inspect, models, reproduce, training
+from bccore.compute.libraries import skip_xgboost_wrappers
 from bccore.errors import BccoreError, describe_without_values, file_error
 from bccore.workflows.wording import on_command_line
 
@@ -64,6 +65,8 @@ def run() -> None:
     """As a process of its own, where a short command need not keep searching for garbage."""
     if sys.argv[1:2] != ["app"]:
         gc.set_threshold(200_000)
+    if sys.argv[1:2] not in (["app"], ["reproduce"]):  # a paper's protocol uses XGBClassifier
+        skip_xgboost_wrappers()
     try:
         main()
     finally:

@@ -13,14 +13,34 @@ from threadpoolctl import threadpool_limits
 _IMPORTING = threading.Lock()
 _IN_CATBOOST = threading.RLock()
 _ready: set[str] = set()
+_hidden_from: dict[str, str] = {}
 
 
 def library(name: str) -> ModuleType:
     if name not in _ready:
         with _IMPORTING:
-            importlib.import_module(name)
+            with _hiding(_hidden_from.get(name)):
+                importlib.import_module(name)
             _ready.add(name)
     return sys.modules[name]
+
+
+def skip_xgboost_wrappers() -> None:
+    """For a process that is bccore's own. XGBoost imports scikit-learn, which takes longer than
+    most of its fits, only to offer estimator classes."""
+    _hidden_from["xgboost"] = "sklearn"
+
+
+@contextmanager
+def _hiding(package: str | None) -> Iterator[None]:
+    if package is None or package in sys.modules:
+        yield
+        return
+    sys.modules[package] = None  # type: ignore[assignment]
+    try:
+        yield
+    finally:
+        del sys.modules[package]
 
 
 @contextmanager

@@ -6,9 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
+import numpy as np
+
 from bccore.compute.libraries import one_blas_thread
 
 T = TypeVar("T")
+
+_LARGE_BLOCK_BYTES = 16_000_000
 
 
 class Workers(Protocol):
@@ -23,6 +27,9 @@ class Threads:
     jobs: int | None = None  # None: every core
 
     def run(self, tasks: Sequence[Callable[[], T]]) -> Generator[T]:
+        # Once glibc has freed one large block, it keeps smaller ones for reuse, where it would
+        # otherwise ask the system for fresh pages at every step of a fit.
+        np.empty(_LARGE_BLOCK_BYTES, np.uint8)
         # One thread in each fit makes the numbers independent of how many workers there are.
         with one_blas_thread:
             pool = ThreadPoolExecutor(self.jobs or os.cpu_count(), "bccore-fit")

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import expit
 
-from bccore.arrays import Bools, Floats
+from bccore.arrays import Bools, Floats, Ints
 
 _MOST_STEPS = 60
 _MOST_HALVINGS = 40
@@ -123,15 +124,18 @@ class RiskSets:
         _, self._first, self._tie, self._tied = np.unique(
             -time[events], return_index=True, return_inverse=True, return_counts=True
         )
-        self._last_at_risk = np.searchsorted(-time, -time[events], side="right") - 1
+        # Sums are taken between event times first, since a running sum of every row is slow.
+        at_risk = np.searchsorted(-time, -time[events[self._first]], side="right")
+        self._entering = _sums(np.arange(at_risk.max(initial=0)), np.append(0, at_risk), len(time))
+        self._leaving = _sums(events, np.append(self._first, len(events)), len(time))
         self._events_outlived = len(events) - np.searchsorted(-time[events], -time)
         self._fraction = (np.arange(len(events)) - self._first[self._tie]) / self._tied[self._tie]
         self.share = self.mean_of_ties(self.weight[events])
 
     def over_rows(self, values: Floats) -> Floats:
         """For each event, the sum of a value of the rows at risk."""
-        leaving = self._sum_of_ties(values[self.events])
-        return values.cumsum(axis=0)[self._last_at_risk] - (leaving.T * self._fraction).T
+        at_risk, leaving = (self._entering @ values).cumsum(axis=0), self._leaving @ values
+        return at_risk[self._tie] - (leaving[self._tie].T * self._fraction).T
 
     def over_events(self, values: Floats) -> Floats:
         """For each row, the sum of a value of the events for which it was at risk."""
@@ -145,6 +149,11 @@ class RiskSets:
 
     def _sum_of_ties(self, values: Floats) -> Floats:
         return np.add.reduceat(values, self._first)[self._tie]
+
+
+def _sums(rows: Ints, ends: Ints, count: int) -> csr_array:
+    """The matrix that adds up `rows`, of `count`, between each two `ends`."""
+    return csr_array((np.ones(len(rows)), rows, ends), (len(ends) - 1, count))
 
 
 def maximise(

@@ -1,5 +1,7 @@
 """What the compiled libraries share between threads."""
 
+import subprocess
+import sys
 import threading
 
 import catboost.core
@@ -56,3 +58,16 @@ def test_catboosts_trees_as_arrays_give_catboosts_own_scores(depth):
     expected = fitted.booster.predict(new, prediction_type="RawFormulaVal")
     assert fitted.score(new) == pytest.approx(expected, abs=1e-12)
     assert fitted.score(new[:0]).shape == (0,)
+
+
+def test_a_command_grows_trees_without_importing_scikit_learn_and_can_still_import_it():
+    script = """
+import sys
+from bccore.compute.libraries import library, skip_xgboost_wrappers
+skip_xgboost_wrappers()
+import bccore
+assert not bccore.compare("gbsg", models="xgboost").failures
+assert "sklearn" not in sys.modules
+library("sklearn.svm").SVC()
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -36,11 +36,10 @@ class Neighbours:
     count: int
 
     def score(self, z: Floats) -> Floats:
-        lengths = (self.rows**2).sum(axis=1) / 2
+        against = np.vstack([-self.rows.T, (self.rows**2).sum(axis=1) / 2])
 
         def share(block: Floats) -> Floats:
-            far = block @ self.rows.T
-            np.subtract(lengths, far, out=far)  # orders rows as the distance does
+            far = np.column_stack([block, np.ones(len(block))]) @ against  # in order of distance
             limit = np.partition(far, self.count - 1, axis=1)[:, self.count - 1, None]
             # All rows tied with the last neighbour vote, so neither order nor rounding decides.
             events, total = (np.less_equal(far, limit + 1e-9, out=far) @ self.votes).T

@@ -1,5 +1,6 @@
 """CatBoost's trees as plain arrays, so that a prediction need not wait for its turn in CatBoost."""
 
+import struct
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,7 +37,8 @@ def read_symmetric_trees(content: bytes) -> Splits:
     trees = _Table(core, _follow(core, 0)).table(1)
     splits, depths, starts = (trees.vector(slot, "<i4") for slot in (1, 2, 3))
     columns = trees.tables(5)
-    borders = np.array([len(column.vector(3, "<f4")) for column in columns])
+    by_column = [column.vector(3, "<f4") for column in columns]
+    borders = np.array([len(each) for each in by_column])
     bins = trees.vector(17, "<u4") & 0xFFFF  # for each split, its column's place among those used
     other_kinds = (4, 6, 7, 10, 11, 12, 13, 18)  # of column and of tree
     sound = (
@@ -58,7 +60,7 @@ def read_symmetric_trees(content: bytes) -> Splits:
     padded = np.full((depths.max(initial=1), len(depths)), -1)
     padded.T[np.arange(len(padded)) < depths[:, None]] = splits
     used, places = np.unique(padded, return_inverse=True)
-    every_border = [*(column.vector(3, "<f4") for column in columns), np.array([np.inf], "<f4")]
+    every_border = [*by_column, np.array([np.inf], "<f4")]
     return Splits(
         columns=np.append(np.repeat(np.arange(len(columns)), borders), 0)[used],
         borders=np.concatenate(every_border)[used],
@@ -76,7 +78,7 @@ class _Table:
     start: int
 
     def integer(self, slot: int) -> int | None:
-        return _number(self.buffer, at, "<i4") if (at := self._field(slot)) else None
+        return _number(self.buffer, at, "<i") if (at := self._field(slot)) else None
 
     def table(self, slot: int) -> "_Table":
         return _Table(self.buffer, _follow(self.buffer, self._field(slot)))
@@ -93,20 +95,22 @@ class _Table:
         if not (field := self._field(slot)):
             return 0, 0
         at = _follow(self.buffer, field)
-        return _number(self.buffer, at, "<u4"), at + 4
+        return _number(self.buffer, at, "<I"), at + 4
 
     def _field(self, slot: int) -> int:
         """Its position, or 0 if it is absent."""
-        index = self.start - _number(self.buffer, self.start, "<i4")
-        if 4 + 2 * slot >= _number(self.buffer, index, "<u2"):
+        index = self.start - _number(self.buffer, self.start, "<i")
+        if 4 + 2 * slot >= _number(self.buffer, index, "<H"):
             return 0
-        offset = _number(self.buffer, index + 4 + 2 * slot, "<u2")
+        offset = _number(self.buffer, index + 4 + 2 * slot, "<H")
         return offset and self.start + offset
 
 
 def _follow(buffer: bytes, at: int) -> int:
-    return at + _number(buffer, at, "<u4")
+    return at + _number(buffer, at, "<I")
 
 
-def _number(buffer: bytes, at: int, dtype: str) -> int:
-    return int(np.frombuffer(buffer, dtype, 1, at)[0])
+def _number(buffer: bytes, at: int, layout: str) -> int:
+    if not 0 <= at <= len(buffer) - struct.calcsize(layout):
+        raise ValueError("past the buffer's end")
+    return int(struct.unpack_from(layout, buffer, at)[0])
