@@ -4,18 +4,23 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from bccore.analyses.imputation import impute
-from bccore.analyses.inference import Test
+import numpy as np
+
+from bccore.analyses.imputation import Imputed, impute
+from bccore.analyses.inference import Fitted, Test
 from bccore.analyses.ratios import fit_to
-from bccore.analyses.variables import complete_rows, find_columns, variables_of
+from bccore.analyses.variables import Variable, complete_rows, find_columns, variables_of
+from bccore.arrays import Floats
 from bccore.compute.progress import Progress, Steps, stage
 from bccore.data.columns import Column
 from bccore.data.dataset import Dataset
+from bccore.data.observed import Observed
 from bccore.errors import BccoreError, Use
 from bccore.evaluation.confusion import net_benefit
-from bccore.evaluation.influence import Estimate, average, or_undefined
+from bccore.evaluation.influence import Estimate, Undefined, average, or_undefined
 from bccore.evaluation.metrics import Metrics
 from bccore.evaluation.paired import Paired
+from bccore.evaluation.splines import restricted_cubic
 from bccore.evaluation.statistic import Statistic
 from bccore.models.recipe import Recipe
 from bccore.validation.comparison import Comparison
@@ -23,6 +28,7 @@ from bccore.validation.crossfit import Fitter, cross_fit
 from bccore.validation.leaderboard import pair_across
 
 MEASURES = ("auc", "brier", "net_benefit")
+EVENTS_A_TERM = {5: 10, 4: 10, 3: 5}  # that splines with so many knots must leave
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +44,7 @@ class AddedValue:
     before: Metrics  # at the threshold for net benefit
     after: Metrics
     changes: dict[str, Statistic]  # after minus before, for each of MEASURES
+    bent_test: Test | None  # with splines for the base's numbers, if it has any and events allow
 
     def __repr__(self) -> str:
         return f"<Added value of {', '.join(column.name for column in self.added)}>"
@@ -47,6 +54,7 @@ class AddedValue:
             "base": [column.name for column in self.base],
             "added": [column.name for column in self.added],
             "test": self.test and asdict(self.test),
+            "with_splines": self.bent_test and asdict(self.bent_test),
             "complete_cases": self.complete_test and asdict(self.complete_test),
             "imputations": self.imputations,
             "model": self.run.recipe.models[0],
@@ -82,6 +90,7 @@ def added_value(
     terms = [at for at, column in enumerate(owners) if column in added]
     fits = [fit_to(data.observed, variables, tables) for tables in (imputed, None)]
     test, complete_test = (None if isinstance(fit, str) else fit.test(terms) for fit in fits)
+    bent_test = test and _bent_test(data.observed, variables, imputed, terms)
 
     name, runs = "logistic" if data.observed.time is None else "cox", []
     for start, columns in ((0.5, given), (0.75, [*given, *added])):
@@ -106,8 +115,46 @@ def added_value(
         before=pair.b,
         after=pair.a,
         changes=changes,
+        bent_test=bent_test,
     )
     yield Progress(1, "Done", result)
+
+
+def _bent_test(
+    observed: Observed, variables: Sequence[Variable], imputed: Imputed, added: list[int]
+) -> Test | None:
+    """An addition can pass the plain test just by standing in for a curve in a base column."""
+    owners = [each for each in variables for _ in each.contrasts]
+    events = observed.smaller_class if observed.time is None else observed.event.sum()
+    numbers = {at: each for at, each in enumerate(owners[: added[0]]) if each.step}
+    for count, needed in EVENTS_A_TERM.items():
+        knots = {at: _knots(each, count) for at, each in numbers.items()}
+        knots = {at: each for at, each in knots.items() if len(each) > 2}
+        bends = sum(len(each) - 2 for each in knots.values())
+        if bends and needed * (len(owners) + bends) <= events:
+            break
+    else:
+        return None
+
+    def bent(x: Floats) -> Floats:
+        return np.hstack([*(restricted_cubic(x[:, at], k)[:, 2:] for at, k in knots.items()), x])
+
+    try:
+        fit = Fitted(lambda: map(bent, imputed.designs(variables)), observed)
+    except Undefined:
+        return None
+    # Where the curves determine the additions, these add exactly nothing.
+    return fit.test([bends + at for at in added]) or Test("likelihood-ratio", 0.0, 0, 1.0)
+
+
+def _knots(number: Variable, count: int) -> Floats:
+    """At even quantiles. A value that most share, such as no nodes, takes only one knot."""
+    known = number.terms(number.values[~number.missing])[:, 0]
+    values, counts = np.unique(known, return_counts=True)
+    if len(values) <= count:
+        return values
+    weights = np.minimum(counts, len(known) / count).cumsum()
+    return np.unique(values[np.searchsorted(weights, np.linspace(0.05, 0.95, count) * weights[-1])])
 
 
 def _only(data: Dataset, predictors: Sequence[Column]) -> Dataset:

@@ -34,8 +34,13 @@ def show_ratio(ratio: Statistic) -> str:
 def regression_frame(table: RegressionTable) -> pd.DataFrame:
     """A row for each term. A column's name and its overall p stand on its first row."""
 
+    def whole(which: str) -> str:
+        """The mark of Firth's correction goes in the heading where every ratio below has it."""
+        given = [term for term in table.terms if getattr(term, which).estimate is not None]
+        return FIRTH_MARK * (len(given) > 1 and all(which in term.firth for term in given))
+
     def cell(term: Term, which: str) -> str:
-        mark = FIRTH_MARK * (which in term.firth)
+        mark = FIRTH_MARK * (which in term.firth and not whole(which))
         return show_ratio(getattr(term, which)).replace(" (", f"{mark} (")
 
     short = "".join(word[0] for word in table.ratio.upper().split())
@@ -43,12 +48,13 @@ def regression_frame(table: RegressionTable) -> pd.DataFrame:
         {
             "Column": "" if at else variable.column.title,
             "Contrast": term.contrast,
-            f"Crude {short}": cell(term, "crude"),
+            f"Crude {short}{whole('crude')}": cell(term, "crude"),
             "Crude p": "" if term.crude_p is None else show_p(term.crude_p),
-            f"Adjusted {short}": cell(term, "adjusted"),
+            f"Adjusted {short}{whole('adjusted')}": cell(term, "adjusted"),
             "p": "" if term.p is None else show_p(term.p),
             "Overall p": "" if at or term.overall_p is None else show_p(term.overall_p),
-            "Complete cases": cell(term, "complete_cases") if table.imputations else "",
+            f"Complete cases{whole('complete_cases')}": cell(term, "complete_cases")
+            * bool(table.imputations),
         }
         for variable in table.variables
         for at, term in enumerate(table.terms_of(variable))

@@ -8,10 +8,9 @@ import numpy as np
 from bccore.arrays import Bools, Floats
 from bccore.data.columns import Column, as_category
 from bccore.data.dataset import Dataset
-from bccore.data.meanings import means_yes
 from bccore.data.roles import find_column, find_label
 from bccore.errors import BccoreError, Use
-from bccore.validation.effects import number_contrast
+from bccore.validation.effects import number_contrast, usual_reference
 
 MOST_TERMS = 100
 MOST_LEVELS_OF_A_NUMBER = 12
@@ -76,15 +75,6 @@ def variables_of(
             "Choose fewer columns." + many * (len(widest.levels) > MOST_LEVELS_OF_A_NUMBER),
         )
     return variables
-
-
-def usual_reference(data: Dataset, column: Column) -> str:
-    """The lowest of ordered levels, "no" against "yes", and otherwise the commonest."""
-    counts = as_category(data.frame[column.name]).value_counts(sort=False)
-    not_yes = [level for level in counts.index if not means_yes(level)]
-    if column.ordered:
-        return str(counts.index[0])
-    return str(not_yes[0] if len(counts) == 2 and len(not_yes) == 1 else counts.idxmax())
 
 
 def design(variables: Sequence[Variable], values: Mapping[Variable, Floats]) -> Floats:

@@ -20,11 +20,11 @@ _EVENTS_A_TERM = 10
 
 
 def show_test(test: Test) -> str:
-    if test.p < 1e-6:
-        p = "< 0.000001"
-    else:
-        p = "= " + (f"{test.p:.2g}" if test.p >= 1e-4 else f"{test.p:.6f}")
-    return f"{test.method} test: χ² = {test.statistic:.1f}, df = {test.df}, p {p}"
+    return f"{test.method} test: χ² = {test.statistic:.1f}, df = {test.df}, {_p(test.p)}"
+
+
+def _p(p: float) -> str:
+    return "p < 0.000001" if p < 1e-6 else f"p = {p:.2g}" if p >= 1e-4 else f"p = {p:.6f}"
 
 
 def regression_sentence(table: RegressionTable) -> str:
@@ -66,7 +66,8 @@ def regression_notes(table: RegressionTable) -> Iterator[str]:
     if any(term.firth for term in table.terms):
         yield (
             f"{FIRTH_MARK} Some values are found with only one outcome, so the ordinary fit is "
-            "infinite. These have Firth's correction, with profile-likelihood intervals."
+            "infinite. Every ratio of such a model has Firth's correction and a profile-likelihood "
+            "interval."
         )
     if table.redundant:
         yield (
@@ -92,13 +93,27 @@ def added_value_sentence(result: AddedValue) -> str:
     if test is None:
         fit = f"Adding {added} cannot be tested: the base columns already determine it."
     else:
-        verdict = "improves" if test.p < _SIGNIFICANT else "does not measurably improve"
-        fit = f"Adding {added} to {base} {verdict} the fit ({show_test(test)})."
+        fit = f"Adding {added} to {base} {_verdict(test, result.bent_test)}."
     if change.lower is None or change.upper is None:
         return fit
     meaning = "a gain" if change.lower > 0 else "a loss" if change.upper < 0 else ""
     meaning = f"{meaning} beyond chance" if meaning else "which chance could explain"
     return f"{fit} In held-out patients the AUC changes by {show_change(change)}, {meaning}."
+
+
+def _verdict(straight: Test, bent: Test | None) -> str:
+    improves = straight.p < _SIGNIFICANT
+    verdict = f"{'improves' if improves else 'does not measurably improve'} the fit"
+    if bent is None:
+        return f"{verdict} ({show_test(straight)})"
+    if improves == (bent.p < _SIGNIFICANT):
+        curved = f"{_p(bent.p)} with the base's numbers free to bend"
+        return f"{verdict} ({show_test(straight)}; {curved})"
+    return (
+        f"{'does not measurably improve' if improves else 'improves'} the fit once the base's "
+        f"numbers are free to bend ({_p(bent.p)}), though it {'does' if improves else 'does not'} "
+        f"while they are straight lines ({show_test(straight)})"
+    )
 
 
 def added_value_notes(result: AddedValue) -> Iterator[str]:
@@ -109,10 +124,16 @@ def added_value_notes(result: AddedValue) -> Iterator[str]:
         "straight lines. It says whether the additions carry information, and is more sensitive "
         "than a change in AUC, which says how much they help."
     )
-    if data.shaping and any(each.name in data.shaping.steps.made for each in result.added):
+    if result.bent_test:
         yield (
-            "A column that is made from the base's own columns holds nothing new, and can pass the "
-            "test just by bending those lines."
+            "An addition can pass that test just by standing in for a curve in a base column. So "
+            "it is repeated with restricted cubic splines for the base's numbers, which gives the "
+            f"verdict ({show_test(result.bent_test)})."
+        )
+    elif any(each.kind == "number" and data.frame[each.name].nunique() > 2 for each in result.base):
+        yield (
+            "The base's numbers could not be given splines, which need more events or more varied "
+            "values. An addition can pass the test just by standing in for a curve in one of them."
         )
     if result.imputations:
         yield _imputation(data, result.imputations, "Meng and Rubin's method")

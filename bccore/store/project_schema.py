@@ -295,6 +295,7 @@ class AddedValue(Stored, tag="added-value"):
     before: Metrics
     after: Metrics
     changes: dict[str, Statistic]
+    bent_test: Test | None = None
 
 
 class Marker(Stored, tag="marker"):

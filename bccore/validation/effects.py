@@ -6,6 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bccore.arrays import Floats
+from bccore.data.columns import Column, as_category
+from bccore.data.dataset import Dataset
+from bccore.data.meanings import means_yes
 from bccore.data.outcome import PER_YEAR, Outcome
 from bccore.data.splits import Split
 from bccore.errors import BccoreError
@@ -104,7 +107,7 @@ def effects(comparison: Comparison, name: str, fitter: Fitter | None = None) -> 
     curved |= {*preparation.numbers[np.isfinite(preparation.low)]}
     found, outcome = [], comparison.data.outcome
     used = _Used.of(encoded, comparison.recipe, fitter) if name == "logistic" else None
-    for at, contrast, values in _contrasts(encoded, preparation, curved):
+    for at, contrast, values in _contrasts(comparison.data, encoded, preparation, curved):
         pair = np.full((2, encoded.x.shape[1]), np.nan)
         pair[:, at] = values
         title, z = encoded.schema.columns[at].title, preparation.apply_by_column(pair)
@@ -158,7 +161,7 @@ def _cox(rows: Training, penalty: float, splines: bool) -> _Fits:
 
 
 def _contrasts(
-    encoded: EncodedData, preparation: Preparation, curved: set[int]
+    data: Dataset, encoded: EncodedData, preparation: Preparation, curved: set[int]
 ) -> Iterator[tuple[int, str, tuple[float, float]]]:
     """For each effect: the column, its wording, and the two values compared."""
     indicators = {category.column: category.codes for category in preparation.categories}
@@ -166,14 +169,21 @@ def _contrasts(
         column, levels = encoded.schema.columns[at], encoded.schema.levels[at]
         values = encoded.x[~np.isnan(encoded.x[:, at]), at]
         if levels:
-            counts = np.bincount(values.astype(int))
-            codes = indicators.get(at, np.flatnonzero(counts))
-            usual = int(counts[: codes[0] if column.ordered and codes[0] else None].argmax())
-            for code in codes:
+            usual = levels.index(usual_reference(data, column))
+            for code in indicators.get(at, np.unique(values).astype(int)):
                 if code != usual:
                     yield at, f"{levels[code]} against {levels[usual]}", (usual, code)
         else:
             yield at, *number_contrast(values, column.unit, at in curved)
+
+
+def usual_reference(data: Dataset, column: Column) -> str:
+    """The lowest of ordered levels, "no" against "yes", and otherwise the commonest."""
+    counts = as_category(data.frame[column.name]).value_counts(sort=False)
+    not_yes = [level for level in counts.index if not means_yes(level)]
+    if column.ordered:
+        return str(counts.index[0])
+    return str(not_yes[0] if len(counts) == 2 and len(not_yes) == 1 else counts.idxmax())
 
 
 def number_contrast(

@@ -13,6 +13,7 @@ from bccore.analyses.inference import Fitted
 from bccore.analyses.likelihoods import Cox, Logistic
 from bccore.analyses.summary import summarise
 from bccore.data.observed import Observed
+from bccore.validation.effects import effects
 from benchmarks.imputation import TRUTH, analyse, simulate
 from tests.tables import patients
 
@@ -98,3 +99,32 @@ def test_a_table_with_no_complete_row_is_imputed_all_the_same():
         frame.loc[at::3, name] = np.nan
     table = bccore.regress(frame, imputations=5)
     assert table.terms[0].adjusted.lower > 1 and table.terms[0].complete_cases.estimate is None
+
+
+def test_a_column_that_only_stands_in_for_a_curve_adds_nothing():
+    random = np.random.default_rng(0)
+    age, noise, marker = random.normal(size=(3, 800))
+    frame = pd.DataFrame({"age": age, "frailty": age**2 + noise / 2, "marker": marker})
+    frame["outcome"] = (age**2 + marker / 2 + random.logistic(size=800) > 1.5) * 1
+    proxy, real = (
+        bccore.added_value(frame, base="age", add=c, folds=2) for c in frame.columns[1:3]
+    )
+    assert proxy.test.p < 1e-6 and proxy.bent_test.p > 0.05 > real.bent_test.p
+    assert "age does not measurably improve" in summarise(proxy).sentence
+    assert "age improves" in summarise(real).sentence
+
+
+def test_one_rare_level_marks_its_crude_ratio_and_the_adjusted_heading():
+    frame = patients().dropna()
+    frame["rare"] = (frame.outcome == "dead") & (np.arange(len(frame)) < 30)
+    shown = summarise(bccore.regress(frame, column=["age", "rare"], keep="rare", yes_no=True)).frame
+    assert ["†" in cell for cell in shown["Crude OR"]] == [False, True]
+    assert not shown["Adjusted OR†"].str.contains("†").any()
+
+
+def test_the_prediction_models_ratios_have_the_tables_references():
+    frame = patients().assign(treated=np.where(np.arange(len(patients())) % 4, "yes", "no"))
+    run = bccore.compare(frame, models="logistic", folds=2, repeats=1, yes_no=True)
+    assert ("treated", "yes against no") in [
+        (e.column, e.contrast) for e in effects(run, "logistic")
+    ]

@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from bccore.analyses.variables import MOST_LEVELS_OF_A_NUMBER, MOST_TERMS, usual_reference
+from bccore.analyses.variables import MOST_LEVELS_OF_A_NUMBER, MOST_TERMS
 from bccore.data.columns import as_category
 from bccore.data.dataset import Dataset
 from bccore.plots.analyses import ratio_figure
@@ -13,6 +13,7 @@ from bccore.server.workspace import Workspace
 from bccore.ui.analyses.common import choose_columns, computed, show_result
 from bccore.ui.kept import kept
 from bccore.ui.widgets import caption, chart, plain
+from bccore.validation.effects import usual_reference
 from bccore.workflows.analysing import Study
 
 _TOOLTIPS = {
