@@ -65,7 +65,10 @@ CASES = [
         "--derive 'load=age * nodes' --where 'age > 45'",
         {"derive": ["load=age * nodes"], "where": ["age > 45"]},
     ),
-    Case("--treatment smoker --case-control", {"treatment": ["smoker"], "case_control": True}),
+    Case(
+        "--treatment smoker --not-treatment age --case-control",
+        {"treatment": ["smoker"], "not_treatment": ["age"], "case_control": True},
+    ),
     Case("--weight nodes", {"weight": "nodes"}),
     Case("--folds 3 --repeats 2 --seed 7", {"folds": 3, "repeats": 2, "seed": 7}),
     Case("--models voting --members knn,svm", {"models": ["voting"], "members": ["knn", "svm"]}),

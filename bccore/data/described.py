@@ -38,12 +38,17 @@ class Described:
     findings: tuple[Finding, ...] = ()
     recognised: frozenset[str] = frozenset()  # the columns that are a known cohort's own
 
-    def with_treatments(self, names: Sequence[str]) -> "Described":
-        if not names:
+    def with_treatments(self, marked: Sequence[str], unmarked: Sequence[str]) -> "Described":
+        if not (marked or unmarked):
             return self
-        marked = {
-            name: replace(column, section=TREATMENT)
-            for name, column in self.columns.items()
-            if name in names or (squash(name) and squash(name) in map(squash, names))
-        }
-        return replace(self, columns={**self.columns, **marked})
+
+        def among(name: str, names: Sequence[str]) -> bool:
+            return name in names or (squash(name) != "" and squash(name) in map(squash, names))
+
+        columns = dict(self.columns)
+        for name, column in self.columns.items():
+            if among(name, marked):
+                columns[name] = replace(column, section=TREATMENT)
+            elif column.is_treatment and among(name, unmarked):
+                columns[name] = replace(column, section="Other")
+        return replace(self, columns=columns)

@@ -74,7 +74,7 @@ def inspect_described(table: Table, described: Described, roles: Roles) -> Inspe
         if finding.code == "empty-column" and finding.column in (roles.outcome, *roles.times):
             raise BccoreError(f"'{finding.column}' is blank in every row.", "Choose another.")
     roles = roles.matched_to(list(described.columns))
-    described = described.with_treatments(roles.treatment)
+    described = described.with_treatments(roles.treatment, roles.not_treatment)
     choice = choose_outcome(described, roles)
     of_outcome = (choice.column,) if isinstance(choice, Question) else choice.columns
     others = [name for name in described.columns if name not in of_outcome]

@@ -36,6 +36,7 @@ class Roles:
     competing: tuple[str, ...] = ()
     treatment: tuple[str, ...] = ()  # columns that are treatments, beside a cohort's own
     case_control: bool | None = None  # None leaves it to the cohort
+    not_treatment: tuple[str, ...] = ()  # though a cohort says so, or they are made from one
 
     @property
     def times(self) -> tuple[str, ...]:
@@ -43,7 +44,8 @@ class Roles:
 
     @property
     def named(self) -> tuple[str | None, ...]:
-        return self.outcome, *self.times, self.patient_id, *self.drop, *self.keep, *self.treatment
+        marked = *self.drop, *self.keep, *self.treatment, *self.not_treatment
+        return self.outcome, *self.times, self.patient_id, *marked
 
     def matched_to(self, names: Sequence[str]) -> "Roles":
         """These roles in the table's own spelling. Contradictions are refused."""
@@ -61,6 +63,7 @@ class Roles:
             drop=tuple(map(find, self.drop)),
             keep=tuple(map(find, self.keep)),
             treatment=tuple(map(find, self.treatment)),
+            not_treatment=tuple(map(find, self.not_treatment)),
             time_unit=_unit(self.time_unit),
         )
         roles._refuse_contradictions()
@@ -73,6 +76,7 @@ class Roles:
             keep=tuple(each for each in self.keep if each != name),
             drop=tuple(each for each in self.drop if each != name),
             treatment=tuple(each for each in self.treatment if each != name),
+            not_treatment=tuple(each for each in self.not_treatment if each != name),
             patient_id=None if self.patient_id == name else self.patient_id,
         )
         return roles.without_follow_up() if name in self.times else roles
@@ -86,12 +90,23 @@ class Roles:
             return self  # it is no predictor as it is, and the horizon rests on it
         roles = self.without(name)
         if role == "predictor":
-            return replace(roles, keep=(*roles.keep, name), treatment=self.treatment)
+            roles = replace(roles, treatment=self.treatment, not_treatment=self.not_treatment)
+            return replace(roles, keep=(*roles.keep, name))
         if role == "id":
             return replace(roles, patient_id=name)
         return replace(roles, drop=(*roles.drop, name)) if role else roles
 
+    def with_treatment(self, name: str, marked: bool) -> "Roles":
+        """With a column marked as a treatment, or unmarked."""
+        yes = tuple(each for each in self.treatment if each != name)
+        no = tuple(each for each in self.not_treatment if each != name)
+        if marked:
+            return replace(self, treatment=(*yes, name), not_treatment=no)
+        return replace(self, treatment=yes, not_treatment=(*no, name))
+
     def _refuse_contradictions(self) -> None:
+        if both := [name for name in self.treatment if name in self.not_treatment]:
+            raise BccoreError(f"'{both[0]}' is both a treatment and not.", "Choose one of the two.")
         # The date of an event may be both the outcome and one end of the follow-up.
         uses: dict[str, Set[str | None]] = {
             "the outcome": {self.outcome},

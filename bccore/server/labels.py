@@ -59,7 +59,9 @@ def _columns(run: Run, titles: dict[str, str]) -> str:
 
 def _treatments(run: Run) -> str:
     titles = [column.title for column in run.data.predictors if column.is_treatment]
-    return f"{joined(titles)} as treatment" if run.choices.roles.treatment and titles else ""
+    if not (run.choices.roles.treatment or run.choices.roles.not_treatment):
+        return ""
+    return f"{joined(titles) if titles else 'nothing'} as treatment"
 
 
 def _patient_id(run: Run) -> str:

@@ -69,6 +69,9 @@ class RoleOptions(OutcomeOptions, total=False):
         Names,
         Option("This column is a treatment: it predicts, but is no reason.", "Treatment", "COL"),
     ]
+    not_treatment: Annotated[
+        Names, Option("Unmark one of a cohort's treatments.", "Not a treatment", "COL")
+    ]
     case_control: Annotated[
         bool,
         Option(

@@ -223,3 +223,17 @@ def test_the_data_page_marks_a_treatment_and_a_case_control_table():
     press("Apply")
     assert [each.is_treatment for each in workspace.data.predictors] == [False, True]
     assert workspace.data.outcome.case_control
+    app.multiselect[0].select("marker_2").run()
+    press("Not a treatment")
+    assert not any(each.is_treatment for each in workspace.data.predictors)
+
+
+def test_a_cohorts_treatment_can_be_unmarked_with_what_is_made_from_it():
+    def marked(**said):
+        data = load_dataset("rotterdam", Roles(derive=("dose = hormon == 'Yes'",), **said))
+        return {each.name for each in data.columns if each.is_treatment}
+
+    assert marked() - marked(not_treatment=("HORMON",)) == {"hormon", "dose"}
+    assert marked() - marked(not_treatment=("dose",)) == {"dose"}
+    with pytest.raises(bccore.BccoreError, match="both a treatment and not"):
+        marked(treatment=("age",), not_treatment=("age",))

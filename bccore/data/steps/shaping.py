@@ -32,7 +32,8 @@ Describe = Callable[[Table], Described]
 def inspect_shaped(table: Table, describe: Describe, roles: Roles) -> Inspection:
     """As `inspect_described`, after the steps that the roles hold."""
     table, steps = _planned(table, describe, roles)
-    described, steps = _with_count(describe(table).with_treatments(roles.treatment), steps, roles)
+    described = describe(table).with_treatments(roles.treatment, roles.not_treatment)
+    described, steps = _with_count(described, steps, roles)
     if steps == NO_STEPS:
         return inspect_described(table, described, roles)
 

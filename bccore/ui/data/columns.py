@@ -1,6 +1,5 @@
 """Every column's kind and role, and the controls that change them."""
 
-from dataclasses import replace
 from typing import get_args
 
 import streamlit as st
@@ -46,10 +45,12 @@ def _controls(workspace: Workspace, shown: Shown, options: list[str]) -> None:
             for label, role in _ACTIONS.items()
             if st.button(label, disabled=not names or (role == "id" and len(names) > 1))
         ]
-        treatments = st.button(
-            "Treatment",
+        treatments = {column.name for column in shown.inspection.columns if column.is_treatment}
+        mark = not names or not treatments.issuperset(names)
+        marking = st.button(
+            "Treatment" if mark else "Not a treatment",
             disabled=not names,
-            help="It stays a predictor, but is never given as a reason for a patient's risk.",
+            help="A treatment stays a predictor, but is never given as a reason for a risk.",
         )
         kind = st.menu_button(
             "Read as",
@@ -62,8 +63,9 @@ def _controls(workspace: Workspace, shown: Shown, options: list[str]) -> None:
         for name in names:
             roles = roles.with_role(name, role)
         change_roles(workspace, shown, roles)
-    if treatments:
-        marked = tuple(dict.fromkeys([*roles.treatment, *names]))
-        change_roles(workspace, shown, replace(roles, treatment=marked))
+    if marking:
+        for name in names:
+            roles = roles.with_treatment(name, mark)
+        change_roles(workspace, shown, roles)
     if kind:
         change_kinds(workspace, shown, dict.fromkeys(names, kind), roles)
