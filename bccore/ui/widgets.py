@@ -29,6 +29,9 @@ Room = Literal["any", "wide", "grid"]  # the width that a plot needs; see assets
 EARLIEST, LATEST = date(1880, 1, 1), date(2100, 1, 1)  # that a calendar offers
 POLL_SECONDS = 0.4
 _ROW_HEIGHT = 32
+_MOST_FITTED, _WIDEST_FITTED = 100, 300  # rows, and pixels
+_PIXELS = dict.fromkeys(" .,()", 3.2) | dict.fromkeys(string.ascii_uppercase, 8) | {"%": 11}
+_FIRST_WIDE = "\u2e80"  # Chinese, Japanese and Korean letters begin here
 _DOWNLOAD = ":material/download:"
 # Punctuation that Markdown, or Streamlit's additions to it, could read as more than text.
 _MARKUP = re.compile(
@@ -171,14 +174,19 @@ def table(
     columns: Mapping[str, Any] | None = None,
     download: Callable[[], pd.DataFrame] | None = None,
     most_rows: int = 15,
+    tooltips: Mapping[str, str] | None = None,
 ) -> None:
     """A table with a CSV download. A column that is named for a metric gets its tooltip."""
-    tooltips = {m.label: st.column_config.Column(help=m.tooltip) for m in METRICS.values()}
+    tips = {metric.label: metric.tooltip for metric in METRICS.values()} | dict(tooltips or {})
+    looks = {
+        name: st.column_config.Column(help=tips.get(str(name)), width=_width(cells))
+        for name, cells in frame.items()
+    }
     with st.container(gap=None):
         st.dataframe(
             frame,
             hide_index=True,
-            column_config={k: v for k, v in tooltips.items() if k in frame} | dict(columns or {}),
+            column_config=looks | dict(columns or {}),
             height="content" if len(frame) <= most_rows else _ROW_HEIGHT * (most_rows + 1),
             row_height=_ROW_HEIGHT,
             placeholder="",
@@ -195,6 +203,15 @@ def table(
                 type="tertiary",
                 icon=":material/download:",
             )
+
+
+def _width(cells: pd.Series) -> int | None:
+    """That of the longest text, where it is short. Streamlit would cut the odd long one."""
+    texts = [cells.name, *cells.dropna()] if len(cells) <= _MOST_FITTED else [None]
+    if not all(isinstance(text, str) and max(text, default="") < _FIRST_WIDE for text in texts):
+        return None
+    pixels = max(sum(_PIXELS.get(letter, 6.4) for letter in str(text)) for text in texts)
+    return int(pixels) + 20 if pixels < _WIDEST_FITTED else None
 
 
 def bound(

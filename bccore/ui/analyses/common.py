@@ -3,13 +3,11 @@
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any, TypeVar
 
-import pandas as pd
 import streamlit as st
 
 from bccore.analyses.summary import Analysis, Summary, summarise
 from bccore.compute.progress import Steps
 from bccore.data.dataset import Dataset
-from bccore.evaluation.catalogue import METRICS
 from bccore.reports.document import Document
 from bccore.server.workspace import Workspace
 from bccore.ui.kept import kept
@@ -68,7 +66,7 @@ def show_result(
     answer(summary.sentence)
     show_findings(f for f in result.data.findings if f.code == "overruled")
     above()
-    table(summary.frame, summary.title, _fitted(summary.frame, tooltips or {}), most_rows=40)
+    table(summary.frame, summary.title, most_rows=40, tooltips=tooltips)
     caption(" ".join(summary.notes))
     key, chosen = _as_read(summary), for_report(workspace, source)
     bound(
@@ -101,17 +99,3 @@ def add_to_report(workspace: Workspace, data: Dataset, result: Analysis) -> None
 def _as_read(summary: Summary) -> Hashable:
     """Results that read the same are the same, though they were computed twice."""
     return summary.sentence, summary.frame.to_csv()
-
-
-def _fitted(frame: pd.DataFrame, tooltips: Mapping[str, str]) -> dict[str, Any]:
-    """Columns as wide as their longest cell. Streamlit's own widths cut the odd long one short."""
-    tips = {metric.label: metric.tooltip for metric in METRICS.values()} | dict(tooltips)
-
-    def pixels(text: str) -> float:
-        return sum(3.2 if letter in " .()" else 8 if letter.isupper() else 6.4 for letter in text)
-
-    widths = {name: min(max(map(pixels, [name, *frame[name]])), 270) + 20 for name in frame}
-    return {
-        name: st.column_config.Column(help=tips.get(name), width=int(width))
-        for name, width in widths.items()
-    }

@@ -145,7 +145,7 @@ def show_ratios(workspace: Workspace, scored: Scored) -> None:
         for effect, text in zip(found, texts, strict=True)
     ]
     if len(rows) <= _MOST_PLOTTED:
-        chart(forest_figure(rows, ratio, 1, log=True), f"{ratio}s", key="ratios", room="wide")
+        chart(forest_figure(rows, ratio, 1, log=True), f"{ratio}s", key="ratios", room="grid")
     frame = pd.DataFrame(
         {
             "Column": [effect.column for effect in found],

@@ -1,5 +1,7 @@
 """The sections about acting on a threshold: confusion matrices, DOR and net benefit."""
 
+from collections.abc import Iterator
+
 import streamlit as st
 
 from bccore.evaluation import curves, wording
@@ -15,8 +17,6 @@ from bccore.ui.evaluate.scored import Scored
 from bccore.ui.kept import kept
 from bccore.ui.widgets import answer, caption, chart, plain, say
 
-_ACROSS = 3
-
 
 def show_confusion(workspace: Workspace, scored: Scored) -> None:
     rule = choose_rule(workspace, scored)
@@ -28,29 +28,32 @@ def show_confusion(workspace: Workspace, scored: Scored) -> None:
     with right:
         show_tiles(metrics, ("sensitivity", "specificity", "accuracy", "ppv", "npv", "mcc"), 3)
     explain_rule(scored, rule)
-    caption(f"The matrix counts the {len(metrics.observed):,} rows that were judged.")
-    if metrics.sampling.censored:
-        caption(
-            "The counts are estimates: patients whose outcome is known also stand for those like "
-            "them who were lost before the horizon."
-        )
-    if metrics.observed.competes.any():
-        caption("A patient who first had a competing event counts as not having the event.")
-    if len(metrics.risks) > 1:
-        caption(f"The counts are averages over {len(metrics.risks)} repeats.")
+    caption(" ".join(_on_counts(metrics)))
     with st.expander("PPV and NPV where the event is rarer or commoner"):
         _other_prevalence(workspace, metrics)
     if len(scored.every) < 2:
         return
     others = st.expander("The confusion matrix of every model", key="matrices", on_change="rerun")
-    for position, (name, entry) in enumerate(scored.every.items() if others.open else ()):
-        if position % _ACROSS == 0:
-            columns = others.columns(_ACROSS)
-        with columns[position % _ACROSS]:
+    grid = others.grid(3, min_column_width=280)
+    for name, entry in scored.every.items() if others.open else ():
+        with grid.container():
             own = entry.under(rule)
             mean = f"{wording.show_risk(own.threshold)} on average"
             say(f"{entry.label}, at {wording.exact_threshold(own) or mean}")
             chart(confusion_figure(own, 180), f"Confusion matrix of {name}")
+
+
+def _on_counts(metrics: Metrics) -> Iterator[str]:
+    yield f"The matrix counts the {len(metrics.observed):,} rows that were judged."
+    if metrics.sampling.censored:
+        yield (
+            "The counts are estimates: patients whose outcome is known also stand for those like "
+            "them who were lost before the horizon."
+        )
+    if metrics.observed.competes.any():
+        yield "A patient who first had a competing event counts as not having the event."
+    if len(metrics.risks) > 1:
+        yield f"The counts are averages over {len(metrics.risks)} repeats."
 
 
 def _other_prevalence(workspace: Workspace, metrics: Metrics) -> None:
@@ -91,7 +94,7 @@ def show_dor(workspace: Workspace, scored: Scored) -> None:
         dors = scored.focus.derived(curves.across_thresholds, "dor")
         chart(dor_curve_figure(scored.name, dors, metrics.threshold), "DOR across thresholds")
     explain_rule(scored, rule)
-    show_tiles(metrics, ("lr_pos", "lr_neg"), 4)
+    show_tiles(metrics, ("lr_pos", "lr_neg"), 3)
 
 
 def show_net_benefit(workspace: Workspace, scored: Scored) -> None:

@@ -79,7 +79,8 @@ def show_risk_groups(workspace: Workspace, scored: Scored) -> None:
     with opening:
         answer(wording.risk_group_sentence(groups, scored.outcome.title))
     if scored.observed.time is not None:
-        chart(kaplan_meier_figure(groups, scored.outcome.time_unit), "Events by risk group")
+        figure = kaplan_meier_figure(groups, scored.outcome.time_unit)
+        chart(figure, "Events by risk group", room="wide")
         caption(
             "These are cumulative incidences (Aalen–Johansen): a patient who first had a "
             "competing event can no longer have this one."
@@ -93,15 +94,15 @@ def show_risk_groups(workspace: Workspace, scored: Scored) -> None:
 
 
 def show_tiles(metrics: Metrics, names: tuple[str, ...], across: int) -> None:
-    for start in range(0, len(names), across):
-        for column, name in zip(st.columns(across), names[start : start + across], strict=False):
-            statistic, metric = metrics[name], METRICS[name]
-            with column.container(gap=None):
-                value = statistic.estimate
-                text = wording.UNDEFINED if value is None else metric.format(value)
-                st.metric(metric.label, text, help=metric.tooltip)
-                limits = wording.show_interval(statistic, name)
-                caption(limits and f"95% interval {limits}")
+    tiles = st.grid(across, min_column_width=150)
+    for name in names:
+        statistic, metric = metrics[name], METRICS[name]
+        with tiles.container(gap=None):
+            value = statistic.estimate
+            text = wording.UNDEFINED if value is None else metric.format(value)
+            st.metric(metric.label, text, help=metric.tooltip)
+            limits = wording.show_interval(statistic, name)
+            caption(limits and f"95% interval {limits}")
     for reason in tables.reasons(metrics, names):
         caption(reason)
 

@@ -67,7 +67,7 @@ def show_equation(workspace: Workspace, scored: Scored) -> None:
         caption(error.problem)
     else:
         with st.container(width=860):
-            chart(figure, "Nomogram")
+            chart(figure, "Nomogram", room="wide")
         caption(HOW_TO_READ)
     st.code(str(equation), language=None, wrap_lines=True)
     caption(wording.notation(equation))

@@ -32,7 +32,7 @@ def across_models(subject: Subject) -> None:
         chart(
             importances_figure(found, subject.shown_columns),
             "Importance in each model",
-            room="wide",
+            room="grid",
         )
         caption(
             f"The average size of each column's contribution, in percentage points, for the same "

@@ -35,10 +35,10 @@ def show_answer(test: GeneTest) -> None:
         chart(plots.r2_figure(test), "Held-out R² of each gene")
     with risk:
         _heading(f"What predicts {test.table.clinical.outcome.title}?")
-        chart(plots.auc_figure(test), "AUC of each set of predictors")
+        chart(plots.auc_figure(test), "AUC of each set of predictors", room="wide")
     caption(f"{STATES} Held-out patients are those whom the model had not seen.")
     say(wording.risk_sentence(test))
-    _table(wording.gene_table(test), "Prediction of each gene")
+    table(wording.gene_table(test), "Prediction of each gene", tooltips=wording.TOOLTIPS)
     if test.final.funnel:
         caption(f"{wording.stability_sentence(test)} {wording.selection_sentence(test)}")
 
@@ -53,26 +53,30 @@ def show_gene(test: GeneTest) -> None:
     with scatter:
         _heading("Measured against predicted")
         chart(plots.prediction_figure(gene), "Measured against predicted expression")
-        _heading("States, in numbers of patients")
-        table(wording.state_table(gene), "Measured and predicted states")
-        caption(
-            f"{STATES} The three are written −1, 0 and +1. They are not mutations, and not a "
-            "comparison with healthy tissue."
-        )
     with terms:
         _heading("What in the record predicts it")
-        if not coefficients:
-            say("Nothing: no clinical column predicts this gene measurably better than its mean.")
-            return
-        chart(plots.coefficient_figure(gene.name, coefficients), "Largest LASSO coefficients")
-        frame = pd.DataFrame({"Term": list(coefficients), "Coefficient": coefficients.values()})
-        rounded = {"Coefficient": st.column_config.NumberColumn(format="%.3f")}
-        with st.expander("All coefficients"):
-            table(frame, "LASSO coefficients", rounded)
-        caption(
-            "From a LASSO, a regression that drops the columns it does not need, fitted on all "
-            "patients. SD is standard deviation. These are associations, not causes."
-        )
+        _coefficients(gene.name, coefficients)
+    _heading("States, in numbers of patients")
+    table(wording.state_table(gene), "Measured and predicted states")
+    caption(
+        f"{STATES} The three are written −1, 0 and +1. They are not mutations, and not a "
+        "comparison with healthy tissue."
+    )
+
+
+def _coefficients(gene: str, coefficients: dict[str, float]) -> None:
+    if not coefficients:
+        say("Nothing: no clinical column predicts this gene measurably better than its mean.")
+        return
+    chart(plots.coefficient_figure(gene, coefficients), "Largest LASSO coefficients", room="wide")
+    frame = pd.DataFrame({"Term": list(coefficients), "Coefficient": coefficients.values()})
+    rounded = {"Coefficient": st.column_config.NumberColumn(format="%.3f")}
+    with st.expander("All coefficients"):
+        table(frame, "LASSO coefficients", rounded)
+    caption(
+        "From a LASSO, a regression that drops the columns it does not need, fitted on all "
+        "patients. SD is standard deviation. These are associations, not causes."
+    )
 
 
 def show_panel(test: GeneTest) -> None:
@@ -101,7 +105,7 @@ def show_panel(test: GeneTest) -> None:
 
 def show_risk(test: GeneTest) -> None:
     answer(wording.risk_sentence(test))
-    _table(wording.feature_set_table(test), "Sets of predictors compared")
+    table(wording.feature_set_table(test), "Sets of predictors compared", tooltips=wording.TOOLTIPS)
     caption(
         "Each row combines (stacks) four classifiers: a random forest, nearest neighbours (kNN), a "
         "support vector machine (SVM) and a neural network (MLP). Sensitivity and specificity are "
@@ -132,8 +136,3 @@ def _curves(
 
 def _heading(text: str) -> None:
     st.markdown(f"**{plain(text)}**")
-
-
-def _table(frame: pd.DataFrame, name: str) -> None:
-    tips = {k: st.column_config.Column(help=tip) for k, tip in wording.TOOLTIPS.items()}
-    table(frame, name, {label: tip for label, tip in tips.items() if label in frame})

@@ -112,7 +112,7 @@ def _results(study: Study, rows: Sequence[Row]) -> None:
     table(
         frame.drop(columns=["Dataset", "Metric"]),
         f"{study.title} paper",
-        {label: st.column_config.Column(help=tooltip) for label, tooltip in _TOOLTIPS.items()},
+        tooltips=_TOOLTIPS,
         download=lambda: wording.rows_table(study, everything),
     )
     caption(f"{wording.HONEST}: {study.validation}")
@@ -131,7 +131,7 @@ def _narrowed(study: Study, rows: Sequence[Row], field: str, usual: str) -> Sequ
         options.index(usual) if usual in options else 0,
         format_func=partial(wording.label, study),
         key=f"{study.title} {field}",
-        width=260,
+        width=240,
     )
     return [row for row in rows if chosen in ("All", getattr(row, field))]
 
