@@ -13,9 +13,10 @@ from bccore.plots.discrimination import roc_figure
 from bccore.reports import disclosure, small_cells
 from bccore.reports.cohort import MOST_IN_TABLE_ONE, public_cohort
 from bccore.reports.document import Block, Figure, Table, Text
-from bccore.reports.results import risk_figures
+from bccore.reports.results import risk_figures, timeline_blocks
 from bccore.validation.comparison import Comparison
 from bccore.validation.external import Validation
+from bccore.validation.timeline import second_timeline
 from bccore.validation.updating import recalibrated_metrics
 
 _UPDATED = ("brier", "calibration_in_the_large", "calibration_slope", "oe_ratio")
@@ -77,6 +78,9 @@ def external_blocks(comparison: Comparison, validation: Validation) -> Iterator[
         curve = roc_figure({model.name: disclosure.coarse_roc(metrics)}, {model.name: model.title})
         yield Figure("ROC curve in the second cohort", curve, disclosure.COARSE)
     yield from risk_figures(metrics, model.name, model.title, " in the second cohort")
+    if model.hazards:
+        line = second_timeline(validation, metrics)
+        yield from timeline_blocks(line, model.name, " in the second cohort")
     with suppress(BccoreError):  # the table above says why there is no calibration line
         yield _recalibration(validation)
 

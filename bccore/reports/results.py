@@ -28,7 +28,7 @@ from bccore.validation.comparison import Comparison
 from bccore.validation.crossfit import Fitter
 from bccore.validation.effects import RATIO_NAMES, effects
 from bccore.validation.leaderboard import BASELINE, leaderboard, ranked
-from bccore.validation.timeline import TIMELINE_METHOD, hazards_check, timeline
+from bccore.validation.timeline import TIMELINE_METHOD, Timeline, hazards_check, timeline
 
 _RISK_COLUMNS = ("brier", "auc", "calibration_slope", "oe_ratio")
 _FLAG_COLUMNS = ("sensitivity", "specificity", "accuracy", "dor")
@@ -126,17 +126,21 @@ def model_blocks(comparison: Comparison, name: str, fitter: Fitter | None) -> It
         yield _ratios(comparison, regression, fitter, part=name != regression)
 
 
-def follow_up_blocks(comparison: Comparison, name: str) -> Iterator[Block]:
-    line = timeline(comparison, name)
+def timeline_blocks(line: Timeline, name: str, where: str = "") -> Iterator[Block]:
     yield Text(line.sentence())
     if len(line.times) > 1:
-        yield Figure("AUC over time", auc_over_time_figure(line, name), "Bars are 95% intervals.")
+        aucs = auc_over_time_figure(line, name)
+        yield Figure(f"AUC over time{where}", aucs, "Bars are 95% intervals.")
         yield Figure(
-            "Calibration over time",
+            f"Calibration over time{where}",
             calibration_over_time_figure(line, name),
             "The mean predicted risk by each time, and the observed rate with its 95% interval.",
         )
-        yield Table("Performance over time", line.table(), TIMELINE_METHOD)
+        yield Table(f"Performance over time{where}", line.table(), TIMELINE_METHOD)
+
+
+def follow_up_blocks(comparison: Comparison, name: str) -> Iterator[Block]:
+    yield from timeline_blocks(timeline(comparison, name), name)
     yield Text("Proportional hazards", "heading")
     check = hazards_check(comparison)
     check = replace(check, ratios=disclosure.safe_effects(comparison.data, check.ratios))

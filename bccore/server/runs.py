@@ -1,4 +1,4 @@
-"""One comparison in a workspace, with everything that it was made from."""
+"""A comparison or a sweep in a workspace, with everything that it was made from."""
 
 from dataclasses import dataclass
 
@@ -6,9 +6,10 @@ from bccore.compute.progress import Progress
 from bccore.data.dataset import Dataset
 from bccore.models.recipe import Recipe
 from bccore.server.jobs import Job
-from bccore.store.project import SavedRun, TableKey
+from bccore.store.project import SavedRun, SavedSweep, TableKey
 from bccore.store.recipes import RecipeFile
 from bccore.validation.comparison import Comparison
+from bccore.validation.sweep import Differences
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,3 +51,20 @@ class Run:
         """Whether it ended before all of its models were fitted."""
         so_far = self.job.result
         return not self.job.running and not (so_far and so_far.complete)
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    fingerprint: str  # of its dataset
+    reference: Recipe
+    job: Job[Progress[Differences]]
+
+    @classmethod
+    def restored(cls, saved: SavedSweep) -> "Sweep":
+        job = Job.ended(Progress(1, "Done", saved.differences), cancelled=not saved.finished)
+        return cls(saved.fingerprint, saved.reference, job)
+
+    def saved(self) -> SavedSweep | None:
+        finished = not (self.job.running or self.job.cancelled or self.job.error)
+        so_far = self.job.result
+        return SavedSweep(self.fingerprint, self.reference, so_far, finished) if so_far else None

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
@@ -18,13 +18,14 @@ from bccore.models.model import Model
 from bccore.models.recipe import Recipe
 from bccore.server.jobs import Job
 from bccore.server.labels import run_label
-from bccore.server.runs import Run
+from bccore.server.runs import Run, Sweep
 from bccore.store.project import Source, TableKey, Tried
 from bccore.store.recipes import RecipeFile
 from bccore.validation.comparison import Comparison
 from bccore.validation.crossfit import Fitter, cross_fit
 from bccore.validation.final import train_model
 from bccore.validation.recommendation import recommend
+from bccore.validation.sweep import sweep
 
 T = TypeVar("T")
 
@@ -48,6 +49,7 @@ class Workspace:
     runs: list[Run] = field(default_factory=list)
     run: Run | None = None  # the one that the pages show
     model_name: str | None = None  # the user's choice among its models
+    sweep: Sweep | None = None  # the last one
     tried: set[Tried] = field(default_factory=set)
     state: dict[str, Any] = field(default_factory=dict)  # what pages keep through a refresh
     jobs: dict[str, tuple[Hashable, Job[Any]]] = field(default_factory=dict)
@@ -150,6 +152,11 @@ class Workspace:
         self.run = Run(number, key, data, choices, Job(cross_fit(data, recipe, self.fitter)))
         self.runs = [*(run for run in self.runs if run.comparison), self.run][-KEPT_RUNS:]
         self.note_tried([recipe])
+
+    def start_sweep(self, data: Dataset, recipes: Sequence[Recipe]) -> None:
+        job = self.job("sweep", object(), lambda: sweep(data, recipes, self.fitter))
+        self.sweep = Sweep(data.fingerprint, recipes[0], job)
+        self.note_tried(recipes)
 
     def note_tried(self, recipes: Iterable[Recipe]) -> None:
         """A report says how many were run on its table."""

@@ -13,6 +13,7 @@ from bccore.files.table import Table
 from bccore.models.recipe import Recipe
 from bccore.store.recipes import RecipeFile
 from bccore.validation.comparison import Comparison
+from bccore.validation.sweep import Differences
 
 if TYPE_CHECKING:
     from bccore.analyses.summary import Analysis
@@ -30,6 +31,14 @@ class Source:
     @cached_property
     def digest(self) -> str:
         return hashlib.sha256(self.content).hexdigest() if isinstance(self.content, bytes) else ""
+
+
+@dataclass(frozen=True, eq=False)
+class Upload:
+    """A table beside the main one. Its file is kept only if another sheet could be chosen."""
+
+    workbook: Source | None
+    table: Table
 
 
 @dataclass(frozen=True)
@@ -65,6 +74,14 @@ class SavedRun:
 
 
 @dataclass(frozen=True, eq=False)
+class SavedSweep:
+    fingerprint: str  # of its dataset
+    reference: Recipe
+    differences: Differences
+    finished: bool
+
+
+@dataclass(frozen=True, eq=False)
 class ForReport:
     """What the user has added to the report of any run on this dataset."""
 
@@ -85,6 +102,7 @@ class Project:
     model_name: str | None
     tried: tuple[Tried, ...]
     # What pages have kept, under their own keys: other tables, and the values of controls.
-    tables: Mapping[str, Table]
+    uploads: Mapping[str, Upload]
     settings: Mapping[str, Any]
     for_reports: tuple[ForReport, ...] = ()
+    sweep: SavedSweep | None = None

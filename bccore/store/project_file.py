@@ -32,13 +32,24 @@ from bccore.preparation.selection import Selection
 from bccore.store import project_schema as stored
 from bccore.store.archive import Archive
 from bccore.store.codec import IN_MEMORY, LaterRelease, Reader, Vocabulary, Writer
-from bccore.store.project import ForReport, Project, SavedRun, Source, TableKey, Tried
+from bccore.store.project import (
+    ForReport,
+    Project,
+    SavedRun,
+    SavedSweep,
+    Source,
+    TableKey,
+    Tried,
+    Upload,
+)
 from bccore.store.project_members import PROJECT_MEMBERS
 from bccore.store.schema import Stored
 from bccore.validation.comparison import Comparison, Result
 from bccore.validation.external import SecondCohort
 from bccore.validation.folds import Fold
+from bccore.validation.leaderboard import RunDifference
 from bccore.validation.plan import FoldPlan
+from bccore.validation.sweep import Differences
 
 EXTENSION = "bccore-project"
 ARCHIVE = Archive(
@@ -88,6 +99,10 @@ OWN_TYPES: dict[type[Stored], type] = {
     stored.Tried: Tried,
     stored.Other: Other,
     stored.Source: Source,
+    stored.Upload: Upload,
+    stored.RunDifference: RunDifference,
+    stored.Differences: Differences,
+    stored.Sweep: SavedSweep,
     stored.Project: Project,
 }
 _VOCABULARY = Vocabulary(

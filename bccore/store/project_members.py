@@ -92,7 +92,7 @@ PROJECT_MEMBERS: dict[object, MemberFormat] = {
     stored.Frame: MemberFormat("frame.msgpack", write_frame, read_frame),
     stored.Counts: MemberFormat("frame.msgpack", _write_counts, _read_counts),
     stored.RowNumbers: MemberFormat("npy", _INTS.write, lambda part: pd.Index(_INTS.read(part))),
-    stored.Upload: MemberFormat("upload.msgpack", msgspec.msgpack.encode, _read_upload),
+    stored.Content: MemberFormat("upload.msgpack", msgspec.msgpack.encode, _read_upload),
     stored.Problem: MemberFormat("problem.json", _write_problem, _read_problem),
     stored.Choices: _in_recipe(lambda choices: choices, lambda file: file),
     stored.Roles: _in_recipe(lambda roles: RecipeFile(roles=roles), lambda file: file.roles),

@@ -32,7 +32,7 @@ class RowNumbers(Member): ...
 class Counts(Member): ...
 
 
-class Upload(Member): ...
+class Content(Member): ...
 
 
 class Problem(Member): ...
@@ -357,16 +357,40 @@ class Tried(Stored, tag="tried"):
 
 
 class Other(Stored, tag="other"):
-    source: Upload
+    source: Content
     name: str
     sheet: str | None
     on: tuple[str, str] | None
 
 
 class Source(Stored, tag="source"):
-    content: Upload
+    content: Content
     name: str
     others: tuple[Other, ...]
+
+
+class Upload(Stored, tag="upload"):
+    workbook: Source | None
+    table: SharedTable
+
+
+class RunDifference(Stored, tag="run-difference"):
+    run: int
+    model: str
+    difference: Statistic
+    p: float | None
+
+
+class Differences(Stored, tag="differences"):
+    labels: tuple[str, ...]
+    cells: tuple[RunDifference, ...]
+
+
+class Sweep(Stored, tag="sweep"):
+    fingerprint: str
+    reference: Recipe
+    differences: Differences
+    finished: bool
 
 
 class Project(Stored, tag="project"):
@@ -379,6 +403,7 @@ class Project(Stored, tag="project"):
     shown: int | None
     model_name: str | None
     tried: tuple[Tried, ...]
-    tables: dict[str, SharedTable]
+    uploads: dict[str, Upload]
     settings: dict[str, bool | int | float | str | list[int | float | str] | None]
     for_reports: tuple[ForReport, ...] = ()
+    sweep: Sweep | None = None

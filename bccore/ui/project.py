@@ -6,10 +6,9 @@ import streamlit as st
 
 from bccore.data.review import open_questions
 from bccore.errors import BccoreError
-from bccore.files.table import Table
-from bccore.server.runs import Run
+from bccore.server.runs import Run, Sweep
 from bccore.server.workspace import Workspace
-from bccore.store.project import ForReport, Project
+from bccore.store.project import ForReport, Project, Upload
 from bccore.store.project_file import EXTENSION, load_project, save_project
 from bccore.ui.analyses.common import add_to_report, for_report
 from bccore.ui.data.draft import Shown, opened_table, show_table
@@ -33,7 +32,8 @@ def project_of(workspace: Workspace) -> Project | None:
         model_name=workspace.model_name,
         tried=tuple(sorted(workspace.tried, key=repr)),
         for_reports=tuple(_for_reports(workspace)),
-        tables={key: held for key, held in workspace.state.items() if isinstance(held, Table)},
+        uploads={key: held for key, held in workspace.state.items() if isinstance(held, Upload)},
+        sweep=workspace.sweep.saved() if workspace.sweep else None,
         settings=kept_values(workspace),
     )
 
@@ -47,13 +47,14 @@ def _for_reports(workspace: Workspace) -> Iterator[ForReport]:
 
 
 def workspace_of(project: Project) -> Workspace:
-    workspace = Workspace(tried=set(project.tried), state={**project.tables, **project.settings})
+    workspace = Workspace(tried=set(project.tried), state={**project.uploads, **project.settings})
     show_table(
         workspace, Shown(project.source, project.table, project.inspection, project.accepted)
     )
     workspace.recipe, workspace.model_name = project.recipe, project.model_name
     workspace.runs = [Run.restored(saved) for saved in project.runs]
     workspace.run = next((run for run in workspace.runs if run.number == project.shown), None)
+    workspace.sweep = Sweep.restored(project.sweep) if project.sweep else None
     for each in project.for_reports:
         for analysis in each.analyses:
             add_to_report(workspace, each.data, analysis)
@@ -70,7 +71,11 @@ def save_dialog(workspace: Workspace) -> None:
         say("There is nothing to save yet. Choose a table on the Data page.")
         return
     runs = {0: "no run yet", 1: "one run"}.get(len(project.runs), f"{len(project.runs)} runs")
-    say(f"One file with your table, your choices, any second cohort, and {runs}.")
+    say(f"One file with your table, your choices, any second cohort or sweep, and {runs}.")
+    caption(
+        "It does not keep patients entered on the Patient page, the results on Genes and Learn, "
+        "or analyses that are not ticked for the report."
+    )
     st.warning(
         "This file holds patients' data: the whole of each file that you uploaded, without "
         "encryption. Keep it as safely as you keep those."

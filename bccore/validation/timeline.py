@@ -1,7 +1,8 @@
 """What the page and the report say of a run over follow-up: performance, and changing effects."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 
 import pandas as pd
@@ -16,11 +17,12 @@ from bccore.evaluation.wording import excludes_one, show, show_rate, show_risk
 from bccore.phrases import joined
 from bccore.validation.comparison import Comparison
 from bccore.validation.effects import Effect, effects
-from bccore.validation.over_time import over_time
+from bccore.validation.external import Validation
+from bccore.validation.over_time import over_time, second_over_time
 
 HORIZONS = (0.2, 0.4, 0.6, 0.8, 1.0, 1.5, 2.0)  # the times, as multiples of the horizon
 TIMELINE_METHOD = (
-    "Each held-out risk is carried to other times along the Cox model's curve for that patient. "
+    "Each risk is carried to other times along the Cox model's curve for that patient. "
     "Intervals are 95%. Only patients with a fair chance of being followed to a time are judged "
     "at it, so the rows can differ between times."
 )
@@ -91,15 +93,27 @@ class Timeline:
 
 
 def timeline(comparison: Comparison, name: str) -> Timeline:
+    metrics, unit = comparison.results[name].metrics(), comparison.data.outcome.time_unit
+    return _timeline(metrics, unit, partial(over_time, comparison, name))
+
+
+def second_timeline(validation: Validation, metrics: Metrics) -> Timeline:
+    """`metrics` are the validation's own, or those of its risks after recalibration."""
+    judge = partial(second_over_time, validation, metrics.risks[0])
+    return _timeline(metrics, validation.data.outcome.time_unit, judge)
+
+
+def _timeline(
+    at_horizon: Metrics, unit: str, judge: Callable[[list[float]], dict[float, Metrics]]
+) -> Timeline:
     """A horizon of a year or more reads in years."""
-    horizon, unit = comparison.observed.horizon, comparison.data.outcome.time_unit
+    horizon, scale = at_horizon.observed.horizon, 1.0
     assert horizon is not None
-    scale = 1.0
     if horizon >= PER_YEAR.get(unit, float("inf")):
         unit, scale = "years", PER_YEAR[unit]
-    found = over_time(comparison, name, [horizon * each for each in HORIZONS])
-    if horizon in found:  # whose intervals also allow for training
-        found[horizon] = comparison.results[name].metrics()
+    found = judge([horizon * each for each in HORIZONS])
+    if horizon in found:  # as every other view gives it, with any allowance for training
+        found[horizon] = at_horizon
     times = tuple(time / scale for time in found)
     return Timeline(unit, horizon / scale, times, tuple(found.values()))
 

@@ -25,6 +25,7 @@ from bccore.validation.effects import effects
 from bccore.validation.final import train_model
 from bccore.validation.leaderboard import notes, run_differences
 from bccore.validation.over_time import over_time
+from bccore.validation.timeline import second_timeline
 from benchmarks.follow_up import HORIZON, artefact, lead_of_truth, simulate
 from tests.models.test_leaks import assert_fold_is_sealed
 from tests.store.test_format import FOLDER
@@ -148,6 +149,16 @@ def test_held_out_risks_are_judged_at_other_times():
     own = comparison.results["cox"].metrics()
     assert found[HORIZON]["auc"].estimate == pytest.approx(own["auc"].estimate)
     assert all(0.9 < metrics["oe_ratio"].estimate < 1.1 for metrics in found.values())
+
+
+def test_a_second_cohort_is_judged_at_other_times_in_any_unit():
+    model, frame = run("competing", MODELS)[2], simulate("competing", seed=5).frame
+    in_months = frame.assign(years=12 * frame["years"]).rename(columns={"years": "months"})
+    found = bccore.validate(model, frame), bccore.validate(model, in_months, time="months")
+    years, months = (second_timeline(each, each.metrics) for each in found)
+    assert years.times == pytest.approx(months.times) and len(years.times) > 5
+    assert years.predicted == pytest.approx(months.predicted)
+    assert years.predicted == pytest.approx([each.estimate for each in years.observed], abs=0.025)
 
 
 def test_times_without_a_risk_are_refused_with_the_reason():

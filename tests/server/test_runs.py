@@ -21,12 +21,16 @@ from bccore.server.jobs import Job
 from bccore.server.sessions import Visits
 from bccore.server.workspace import Workspace
 from bccore.store.project import Source
+from bccore.store.project_file import load_project, save_project
 from bccore.store.recipes import RecipeFile
 from bccore.ui.data.draft import open_source
+from bccore.ui.evaluate.second import last_second_cohort, note_second_cohort, second_key
+from bccore.ui.project import project_of, workspace_of
 from bccore.ui.report.repeat import run_recipe
+from bccore.validation.external import SecondCohort
 from bccore.workflows.choices import load
 from tests.reports.test_dashboard import open_page
-from tests.store.keep_project import QUICK, ROLES, clinic, csv, train
+from tests.store.keep_project import QUICK, ROLES, clinic, csv, open_question, train
 
 CLINIC = Source(csv(clinic()), "clinic.csv")
 STATUS = Roles("died", ("yes",), drop=("months",), yes_no=True)
@@ -81,18 +85,37 @@ def test_a_second_file_of_the_same_name_does_not_inherit_its_unit():
     assert unit().value is None
 
 
-def test_a_second_table_says_which_sheet_was_read():
+def test_a_second_table_has_a_menu_of_its_sheets_also_after_a_save():
     def script(workspace):
+        import streamlit as st
+
         from bccore.ui.evaluate.uploads import uploaded_table
 
-        uploaded_table(workspace, "Others")
+        st.text(len(uploaded_table(workspace, "Others", "others").frame))
 
     with pd.ExcelWriter(book := io.BytesIO()) as writer:
-        for sheet in ("North", "South"):
-            clinic(20).to_excel(writer, sheet_name=sheet, index=False)
-    workspace = Workspace(state={"evaluate upload Others": load_table(book.getvalue(), "a.xlsx")})
-    app = AppTest.from_function(script, args=(workspace,), default_timeout=60).run()
-    assert "South" in app.caption[-1].value
+        for sheet, rows in (("North", 30), ("South", 20)):
+            clinic(rows).to_excel(writer, sheet_name=sheet, index=False)
+    app = AppTest.from_function(script, args=(workspace := open_question(),), default_timeout=60)
+    app.run().file_uploader[0].set_value(("a.xlsx", book.getvalue(), "application/zip")).run()
+    assert (app.selectbox[0].value, app.text[0].value) == ("North", "30")
+    assert app.selectbox[0].select("South").run().text[0].value == "20"
+    again = workspace_of(load_project(save_project(project_of(workspace))))
+    app = AppTest.from_function(script, args=(again,), default_timeout=60).run()
+    assert (app.selectbox[0].value, app.text[0].value) == ("South", "20")
+    assert app.selectbox[0].select("North").run().text[0].value == "30"
+
+
+def test_each_table_keeps_its_second_cohort():
+    workspace = Workspace()
+    for seed in (0, 1):
+        run = train(workspace, Source(csv(clinic(seed=seed)), "clinic.csv"))
+        other = load_table(csv(clinic(seed=seed + 2)), f"other {seed}.csv")
+        note_second_cohort(workspace, run.data, SecondCohort(other))
+    again = workspace_of(load_project(save_project(project_of(workspace))))
+    names = [last_second_cohort(again, run.data).table.name for run in again.runs]
+    assert names == ["other 0.csv", "other 1.csv"]
+    assert len({second_key(run.table) for run in again.runs}) == 2
 
 
 def test_another_sheet_or_file_of_the_same_name_starts_afresh():

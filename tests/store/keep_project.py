@@ -14,18 +14,17 @@ from bccore.data.roles import Roles
 from bccore.files.table import ReadOptions
 from bccore.models.recipe import Recipe
 from bccore.server.workspace import Workspace
-from bccore.store.project import Source
+from bccore.store.project import Source, Upload
 from bccore.store.project_file import ARCHIVE, EXTENSION, save_project
 from bccore.ui.analyses.common import add_to_report
 from bccore.ui.data.draft import accept, open_source, shown_table
-from bccore.ui.evaluate.second import note_second_cohort
+from bccore.ui.evaluate.second import note_second_cohort, second_key
 from bccore.ui.project import project_of
 from bccore.validation.external import SecondCohort
 
 FOLDER = Path(__file__).parent / "projects"
 ROLES = Roles("died", ("yes",), "months", 24, "months", "id")
 QUICK = Recipe(models=("logistic",), folds=4, repeats=1)
-SECOND_COHORT = "evaluate upload Other patients, with the same predictors and outcome"
 
 
 def clinic(rows=160, seed=0):
@@ -61,7 +60,7 @@ def train(workspace, source, roles=ROLES, recipe=QUICK, reading=ReadOptions()):
 
 
 def days_work():
-    """A joined and shaped table, two runs on it, one on another table, and a second cohort."""
+    """A joined and shaped table, with two runs, a sweep and a second cohort; and another table."""
     workspace, frame = Workspace(), clinic()
     train(workspace, Source(csv(clinic(seed=1)), "pilot.csv"), recipe=replace(QUICK, holdout=0.3))
     lab = Other(csv(frame[["id", "grade"]]), "lab.csv", on=("id", "id"))
@@ -71,7 +70,10 @@ def days_work():
     other = replace(QUICK, models=("knn",), tune=True, select="anova", features=2)
     train(workspace, source, roles, other)
     workspace.run, workspace.recipe, workspace.model_name = shown, shown.recipe, "cox"
-    second = workspace.state[SECOND_COHORT] = load_table(csv(clinic(seed=2)), "elsewhere.csv")
+    second = load_table(csv(clinic(seed=2)), "elsewhere.csv")
+    workspace.state[second_key(shown.table)] = Upload(None, second)
+    workspace.start_sweep(shown.data, [QUICK, replace(QUICK, transform="log1p")])
+    workspace.sweep.job.wait(300)
     note_second_cohort(workspace, shown.data, SecondCohort(second, ROLES, {}, ("age",)))
     choices = {"outcome": "died", "event": "yes", "time": "months", "horizon": 24}
     for analysis in (

@@ -107,6 +107,7 @@ def test_everything_comes_back_without_a_read_an_audit_or_a_fit(work, content, m
             boards = (leaderboard(run.comparison, intervals=True) for run in (ours, theirs))
             pd.testing.assert_frame_equal(*boards)
     assert not again.stale and not again.busy
+    assert again.sweep.job.result.cells and not again.sweep.job.cancelled
     ours, theirs = report(work), report(again)
     assert "Curves by grade" in ours.text and "No external validation" not in ours.text
     assert (ours.text, ours.figures) == (theirs.text, theirs.figures)

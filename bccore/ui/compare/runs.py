@@ -6,22 +6,19 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from bccore.compute.progress import Progress
 from bccore.data.dataset import Dataset
 from bccore.evaluation.wording import show
 from bccore.models.catalogue import CATALOGUE
-from bccore.models.recipe import Recipe
 from bccore.plots.training import differences_figure
 from bccore.preparation.power import TRANSFORMS
 from bccore.preparation.recipe import RESAMPLINGS
-from bccore.server.jobs import Job
 from bccore.server.labels import table_name
-from bccore.server.runs import Run
+from bccore.server.runs import Run, Sweep
 from bccore.server.workspace import Workspace
 from bccore.ui.recipe_controls import change
 from bccore.ui.widgets import answer, bound, caption, chart, follow, progress_bar, say, table
 from bccore.validation.leaderboard import can_pair, run_differences
-from bccore.validation.sweep import Differences, sweep, sweep_recipes
+from bccore.validation.sweep import Differences, sweep_recipes
 
 _LAMBDAS = {"mle": "By likelihood", "0": "0", "0.5": "0.5", "1": "1"}
 _LEGEND = (
@@ -87,13 +84,9 @@ def show_sweep(workspace: Workspace, data: Dataset) -> None:
         values = [None if text == "mle" else float(text) for text in lambdas]
         recipes = tuple(sweep_recipes(workspace.recipe, transforms, values, resamplings))
         if st.button(f"Run {len(recipes)} recipes", type="primary", disabled=len(recipes) < 2):
-            workspace.job("sweep", object(), lambda: sweep(data, recipes, workspace.fitter))
-            workspace.state["swept"] = data.fingerprint, recipes[0]
-            workspace.note_tried(recipes)
-    fingerprint, plain = workspace.state.get("swept", (None, None))
-    if fingerprint == data.fingerprint:
-        job = workspace.jobs["sweep"][1]
-        follow(job, partial(_draw_sweep, job, plain))
+            workspace.start_sweep(data, recipes)
+    if (swept := workspace.sweep) and swept.fingerprint == data.fingerprint:
+        follow(swept.job, partial(_draw_sweep, swept))
 
 
 def _pills(label: str, titles: dict[str, str], default: list[str]) -> list[Any]:
@@ -108,14 +101,14 @@ def _pills(label: str, titles: dict[str, str], default: list[str]) -> list[Any]:
     )
 
 
-def _draw_sweep(job: Job[Progress[Differences]], plain: Recipe) -> None:
-    differences = job.result
+def _draw_sweep(swept: Sweep) -> None:
+    job, differences = swept.job, swept.job.result
     progress_bar(job, cancel="sweep")
     if job.cancelled:
         st.warning("This sweep was cancelled. Only the recipes that had finished are shown.")
     if differences and differences.cells:
         _show_differences(differences, "the plain table", "Sweep")
-        caption(f"The reference: {plain.summary}.")
+        caption(f"The reference: {swept.reference.summary}.")
 
 
 def _show_differences(differences: Differences, reference: str, name: str) -> None:

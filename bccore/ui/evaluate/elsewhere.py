@@ -95,7 +95,8 @@ def _beside(comparison: Comparison, values: pd.Series, title: str, scale: str) -
 def file_of_risks(workspace: Workspace) -> Scored:
     """Needs no trained model."""
     with st.expander("The file and its columns", expanded=True):
-        table = uploaded_table(workspace, "A table with each patient's outcome and predicted risk")
+        label = "A table with each patient's outcome and predicted risk"
+        table = uploaded_table(workspace, label, "file of risks")
         described = workspace.remember(("described", table), lambda: describe(table))
         roles = choose_roles(workspace, table, described)
         columns, percent = _choose_risks(workspace, table, described, roles)

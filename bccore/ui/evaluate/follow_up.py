@@ -7,16 +7,14 @@ from bccore.server.workspace import Workspace
 from bccore.ui.evaluate.scored import Scored
 from bccore.ui.widgets import answer, caption, chart, say, table
 from bccore.validation.comparison import Comparison
-from bccore.validation.timeline import TIMELINE_METHOD, hazards_check, timeline
+from bccore.validation.timeline import TIMELINE_METHOD, hazards_check
 
 
 def show_over_time(workspace: Workspace, scored: Scored) -> None:
-    comparison, name = scored.comparison, scored.name
-    assert comparison is not None
+    assert scored.timeline is not None
+    name = scored.name
     with st.spinner("Judging the risks at each time"):
-        line = workspace.remember(
-            ("timeline", comparison, name), lambda: timeline(comparison, name)
-        )
+        line = workspace.remember(("timeline", scored.focus), scored.timeline)
     answer(line.sentence())
     if len(line.times) > 1:
         left, right = st.columns(2, gap="medium")
@@ -26,7 +24,8 @@ def show_over_time(workspace: Workspace, scored: Scored) -> None:
             chart(calibration_over_time_figure(line, name), "Calibration over time")
         table(line.table(), "Performance over time")
         caption(TIMELINE_METHOD)
-    show_hazards_check(workspace, comparison)
+    if scored.comparison:
+        show_hazards_check(workspace, scored.comparison)
 
 
 def show_hazards_check(workspace: Workspace, comparison: Comparison) -> None:

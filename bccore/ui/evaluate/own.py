@@ -15,6 +15,7 @@ from bccore.ui.needs import choose_model, need_comparison
 from bccore.ui.widgets import caption
 from bccore.validation.comparison import Comparison, Result
 from bccore.validation.leaderboard import extrapolation, ranked
+from bccore.validation.timeline import timeline
 
 
 def own_patients(workspace: Workspace) -> Scored:
@@ -33,6 +34,7 @@ def own_patients(workspace: Workspace) -> Scored:
         groupings(data.columns),
         comparison.recipe.threshold,
         comparison,
+        timeline=partial(timeline, comparison, names[0]) if comparison.hazards else None,
         unshown={name: entries[name] for name in ranked(comparison) if name not in names},
     )
 

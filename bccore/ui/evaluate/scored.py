@@ -14,6 +14,7 @@ from bccore.evaluation.metrics import Metrics, measure
 from bccore.evaluation.recalibration import held_out_thresholds
 from bccore.evaluation.thresholds import ThresholdRule, untuned_threshold
 from bccore.validation.comparison import Comparison
+from bccore.validation.timeline import Timeline
 
 T = TypeVar("T")
 
@@ -55,6 +56,7 @@ class Scored:
     default_rule: ThresholdRule
     comparison: Comparison | None = None  # where the risks are its own held-out ones
     ranks_only: bool = False  # the entry in focus holds the percentiles of a score
+    timeline: Callable[[], Timeline] | None = None  # of the entry in focus, if it has a course
     unshown: Mapping[str, Entry] = field(default_factory=dict)  # for views that compare them all
 
     @property

@@ -1,6 +1,7 @@
 """External validation: the run's models, frozen, on a second cohort."""
 
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
@@ -24,6 +25,7 @@ from bccore.patients.reading import match_columns
 from bccore.phrases import joined
 from bccore.server.workspace import Workspace
 from bccore.store.models import EXTENSION, rows_warning, save_model
+from bccore.store.project import TableKey
 from bccore.ui.evaluate.own import choose_models, groupings
 from bccore.ui.evaluate.scored import Entry, Scored
 from bccore.ui.evaluate.uploads import choose_roles, uploaded_table
@@ -33,24 +35,25 @@ from bccore.ui.widgets import caption, download, guarded, plain, say, show_findi
 from bccore.validation.comparison import Comparison
 from bccore.validation.external import SecondCohort, Validation, match_table, validate
 from bccore.validation.likeness import Doubt, Unlike
+from bccore.validation.timeline import second_timeline
 from bccore.validation.updating import recalibrated
 
 _UPLOAD = "Upload a table"
 _FROZEN, _LEVEL, _SLOPE = "None", "Intercept", "Intercept and slope"
 _AS_IT_IS = "It is right as it is"
 _MOST_MENUS = 60
-_LAST = "last second cohort"
 
 
 def second_cohort(workspace: Workspace) -> Scored:
     comparison = need_comparison(workspace)
+    run = workspace.run
+    assert run is not None
     offered = {COHORTS[name].title: name for name in _companions(comparison.data)}
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         # A hospital's own columns may share a cohort's names, but hardly its meanings.
         choices = [*offered, _UPLOAD] if comparison.data.population else [_UPLOAD, *offered]
-        source = kept(
-            workspace, st.selectbox, "Second cohort", choices[0], options=choices, width=190
-        )
+        key, menu = second_key(run.table), {"options": choices, "width": 190}
+        source = kept(workspace, st.selectbox, "Second cohort", choices[0], key, **menu)
         recalibration = kept(
             workspace,
             st.selectbox,
@@ -64,7 +67,7 @@ def second_cohort(workspace: Workspace) -> Scored:
     with st.spinner("Fitting on all rows of the first cohort"):
         models = [workspace.model(comparison, name) for name in names]
     if source == _UPLOAD:
-        cohort, roles, columns = _upload(workspace, models[0])
+        cohort, roles, columns = _upload(workspace, models[0], key)
     else:
         cohort = workspace.remember(("cohort", source), lambda: load_table(offered[source]))
         roles, columns = Roles(), {}
@@ -77,7 +80,7 @@ def second_cohort(workspace: Workspace) -> Scored:
             cohort, roles, columns, _vouched(first.model, cohort, columns, confirmed)
         ),
     )
-    note_second_cohort(workspace, workspace.run.data if workspace.run else comparison.data, settled)
+    note_second_cohort(workspace, run.data, settled)
     show_findings(first.findings)
     _show_populations(workspace, comparison, first)
     if recalibration != _FROZEN:
@@ -87,17 +90,24 @@ def second_cohort(workspace: Workspace) -> Scored:
         each.model.name: _entry(workspace, comparison, each, recalibration) for each in validations
     }
     data, rule = first.data, comparison.recipe.threshold
-    return Scored(entries, data.outcome, data.frame, first.rows, groupings(data.columns), rule)
+    scored = Scored(entries, data.outcome, data.frame, first.rows, groupings(data.columns), rule)
+    if first.model.hazards:
+        return replace(scored, timeline=partial(second_timeline, first, scored.focus.metrics))
+    return scored
+
+
+def second_key(table: TableKey) -> str:
+    """Each table has a second cohort of its own."""
+    return f"second cohort of {table.name} {table.sheet} {table.digest}"
 
 
 def note_second_cohort(workspace: Workspace, data: Dataset, second: SecondCohort) -> None:
-    workspace.state[_LAST] = data.fingerprint, second
+    workspace.state[f"validated {data.fingerprint}"] = second
 
 
 def last_second_cohort(workspace: Workspace, data: Dataset) -> SecondCohort | None:
     """The one on which this dataset's models were last judged."""
-    fingerprint, second = workspace.state.get(_LAST, (None, None))
-    return second if fingerprint == data.fingerprint else None
+    return workspace.state.get(f"validated {data.fingerprint}")
 
 
 def _companions(data: Dataset) -> list[str]:
@@ -117,11 +127,10 @@ def _companions(data: Dataset) -> list[str]:
     ]
 
 
-def _upload(workspace: Workspace, model: Model) -> tuple[Table, Roles, dict[str, str]]:
+def _upload(workspace: Workspace, model: Model, key: str) -> tuple[Table, Roles, dict[str, str]]:
     with st.expander("The file and its columns", expanded=True):
-        cohort = uploaded_table(
-            workspace, "Other patients, with the same predictors and outcome", model.steps.joined
-        )
+        label = "Other patients, with the same predictors and outcome"
+        cohort = uploaded_table(workspace, label, key, model.steps.joined)
         columns = _match(workspace, model, cohort)
         roles, problem = Roles(), None
         try:

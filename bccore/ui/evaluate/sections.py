@@ -18,13 +18,13 @@ class View:
     show: Callable[[Workspace, Scored], None]
     needs_risks: bool = True  # and not just a score's order of the patients
     needs_run: bool = False  # the run's own held-out patients
-    needs_time: bool = False
+    needs_timeline: bool = False
 
     def suits(self, scored: Scored) -> bool:
         return not (
             (self.needs_risks and scored.ranks_only)
             or (self.needs_run and scored.comparison is None)
-            or (self.needs_time and scored.observed.time is None)
+            or (self.needs_timeline and scored.timeline is None)
         )
 
 
@@ -35,7 +35,7 @@ QUESTIONS = {
     },
     "Are its risks right?": {
         "Calibration": View(ranking.show_calibration),
-        "Over time": View(follow_up.show_over_time, needs_run=True, needs_time=True),
+        "Over time": View(follow_up.show_over_time, needs_timeline=True),
         "Subgroups": View(contrasts.show_subgroups),
     },
     "What if I act on it?": {

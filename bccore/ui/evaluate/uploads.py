@@ -16,26 +16,35 @@ from bccore.data.outcome import PER_YEAR, Outcome
 from bccore.data.roles import Roles
 from bccore.errors import BccoreError
 from bccore.files.names import is_bare_duration, says_follow_up_time, words
-from bccore.files.table import Table
+from bccore.files.table import ReadOptions, Table
 from bccore.server.workspace import Workspace
+from bccore.store.project import Source, Upload
 from bccore.ui.data.follow_up import competing_menu, time_menus
 from bccore.ui.kept import kept
-from bccore.ui.widgets import caption, plain, show_findings
+from bccore.ui.widgets import bound, caption, plain
 
 
-def uploaded_table(workspace: Workspace, label: str, wanted: Sequence[str] = ()) -> Table:
+def uploaded_table(workspace: Workspace, label: str, key: str, wanted: Sequence[str] = ()) -> Table:
     """Stops the page until there is a file. A sheet with a `wanted` column is joined to it."""
-    key = f"evaluate upload {label}"
-    file = st.file_uploader(label, key=key, on_change=workspace.state.pop, args=(key, None))
-    table: Table | None = workspace.state.get(key)
-    if file is not None and table is None:
-        table = workspace.state[key] = load_table(file.getvalue(), file.name, wanted=wanted)
-    if table is None:
+    state = workspace.state
+
+    def read(source: Source, sheet: str | None = None) -> None:
+        table = load_table(source.content, source.name, ReadOptions(sheet=sheet), wanted=wanted)
+        state[key] = Upload(source if table.sheets[1:] else None, table)
+
+    file = st.file_uploader(label, key=key, on_change=state.pop, args=(key, None))
+    if file is not None and key not in state:
+        with st.spinner("Reading the table"):
+            read(Source(file.getvalue(), file.name))
+    if key not in state:
         st.stop()
+    upload: Upload = state[key]
     if file is None:
-        caption(f"Using {table.name}. Upload another file to replace it.")
-    show_findings(finding for finding in table.findings if finding.code == "sheet")
-    return table
+        caption(f"Using {upload.table.name}. Upload another file to replace it.")
+    if upload.workbook:
+        sheet, menu = upload.table.read_as.sheet, {"options": upload.table.sheets, "width": 260}
+        bound(st.selectbox, "Sheet", f"sheet {key}", sheet, partial(read, upload.workbook), **menu)
+    return upload.table
 
 
 def choose_roles(

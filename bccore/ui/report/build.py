@@ -11,8 +11,10 @@ from bccore.plots.paper import Width
 from bccore.reports.document import Document
 from bccore.reports.results import usual_groupings
 from bccore.reports.study import StudyReport
+from bccore.server.labels import table_name
 from bccore.server.runs import Run
 from bccore.server.workspace import Workspace
+from bccore.store.project import TableKey
 from bccore.ui.analyses.common import for_report
 from bccore.ui.evaluate.second import last_second_cohort
 from bccore.ui.kept import PREFIX, kept
@@ -102,7 +104,8 @@ def _second_cohort(workspace: Workspace, run: Run) -> SecondCohort | None:
     if second is None:
         caption("To add an external validation, first choose “A second cohort” on Evaluate.")
         return None
-    label = plain(f"Include the external validation on {second.table.name}")
+    name = table_name(TableKey.of(second.table, None), ())
+    label = plain(f"Include the external validation on {name}")
     return second if kept(workspace, st.checkbox, label, True, "report second cohort") else None
 
 
