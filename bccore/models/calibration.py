@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit, logit, softmax
 
 from bccore.arrays import Floats
 from bccore.data.observed import Observed
@@ -19,6 +19,7 @@ STACKING_PENALTY = 5.0
 DOUBTED_ROWS = 0.25
 SLOPE_SPREAD = 0.15  # how far from 1 a trusted model's slope is likely to be
 SLOPE_FREEDOM = 2
+SHARES = np.linspace(0.025, 0.975, 20)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,7 @@ class Calibration:
     member_lines: Floats  # a slope and an intercept for each member
     event_rate: float  # a member votes for the event from this risk upwards
     last_line: Floats  # a slope for each joined column, then an intercept
+    regression_share: float = 0.5  # of an average; its trees have the rest
 
     @property
     def line(self) -> tuple[float, float]:
@@ -37,7 +39,7 @@ class Calibration:
         return float(slope * last_slope), float(intercept * last_slope + last_intercept)
 
     def risk(self, scores: Floats) -> Floats:
-        joined = _join(self.rule, scores, self.member_lines, self.event_rate)
+        joined = _join(self.rule, scores, self.member_lines, self.event_rate, self.regression_share)
         odds = joined @ self.last_line[:-1] + self.last_line[-1]
         return expit(odds).clip(RISK_LIMIT, 1 - RISK_LIMIT)
 
@@ -53,18 +55,30 @@ def fit_calibration(
     lines = np.array(
         [unchanged if rule == "average" else _platt(m, observed, False) for m in members]
     )
-    return Calibration(
-        rule, lines, rate, _platt(_join(rule, scores, lines, rate), observed, trusted)
+    share = _regression_share(scores, observed) if rule == "average" else 0.5
+    last_line = _platt(_join(rule, scores, lines, rate, share), observed, trusted)
+    return Calibration(rule, lines, rate, last_line, share)
+
+
+def _regression_share(scores: Floats, observed: Observed) -> float:
+    """Its posterior mean under a Beta(2, 2) prior, which stays near a half on a small table."""
+    risks = expit(scores)
+    # Each part's chance of what happened.
+    regression, trees = (
+        np.where(observed.labels, risk, 1 - risk).clip(1e-12)
+        for risk in (risks[:, 0], risks[:, 1:].mean(axis=1))
     )
+    fits = [observed.weights @ np.log(each * regression + (1 - each) * trees) for each in SHARES]
+    return float(softmax(np.log(SHARES * (1 - SHARES)) + fits) @ SHARES)
 
 
-def _join(rule: Rule, scores: Floats, lines: Floats, event_rate: float) -> Floats:
+def _join(rule: Rule, scores: Floats, lines: Floats, event_rate: float, share: float) -> Floats:
     odds = scores * lines[:, 0] + lines[:, 1]
     if rule == "soft":
         return logit(expit(odds).mean(axis=1, keepdims=True).clip(1e-12, 1 - 1e-12))
     if rule == "average":
-        halves = (expit(odds[:, :1]) + expit(odds[:, 1:]).mean(axis=1, keepdims=True)) / 2
-        return logit(halves.clip(1e-12, 1 - 1e-12))
+        risk = share * expit(odds[:, :1]) + (1 - share) * expit(odds[:, 1:]).mean(1, keepdims=True)
+        return logit(risk.clip(1e-12, 1 - 1e-12))
     if rule == "hard":
         return (odds >= logit(event_rate)).mean(axis=1, keepdims=True)
     return odds

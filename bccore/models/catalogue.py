@@ -180,7 +180,7 @@ CATALOGUE: dict[str, Entry] = {
     ),
     "average": Entry(
         "Regression + trees",
-        "Half the regression's risk, and half that of the forest, XGBoost and CatBoost.",
+        "The regression's risk and the trees', averaged with more weight on the better.",
         gives_risks=True,
     ),
     "voting": Entry(

@@ -9,10 +9,11 @@ from bccore.evaluation.regression import Likelihood, Regression, maximise
 from bccore.evaluation.splines import restricted_cubic
 from bccore.models.shrinkage import Prior, fit_shrunk
 
-KNOT_QUANTILES = (0.05, 0.275, 0.5, 0.725, 0.95)  # Harrell's choice for five knots
+KNOT_QUANTILES = np.array([0.05, 0.275, 0.5, 0.725, 0.95])  # Harrell's choice for five knots
 WIGGLINESS = np.array([1.0, 4.0, 16.0])  # of a spline's terms, each shrunk in proportion
 FIXED_BEND_PENALTY = 10.0  # beside a penalty that the user has set
 MOST_SPLINES = 30
+LEAST_ABOVE_PILE = 100  # so that five rows or more lie at or beyond the last knot
 WIDE = 200  # columns; with more, most enter through their principal components
 COMPONENTS = 150
 STANDOUTS = 20
@@ -112,8 +113,12 @@ def strengths(z: Floats, labels: Floats) -> Floats:
 def fit_splines(z: Floats, columns: Ints) -> tuple[Spline, ...]:
     splines = []
     some = np.sort(z[:, columns][sample_rows(len(z), 20_000)], axis=0)
-    quantiles = some[(np.array(KNOT_QUANTILES) * len(some)).astype(int)]
-    for column, values, places in zip(columns, some.T, quantiles.T, strict=True):
+    for column, values in zip(columns, some.T, strict=True):
+        rest = values[values.searchsorted(values[0], "right") :]
+        places = values[(KNOT_QUANTILES * len(values)).astype(int)]
+        # A pile of zeros gets one knot, and the others are spread over the values above it.
+        if places[0] == places[1] and len(rest) >= LEAST_ABOVE_PILE:
+            places[1:] = rest[(KNOT_QUANTILES[1:] * len(rest)).astype(int)]
         knots = places[np.diff(places, prepend=-np.inf) > 1e-3]
         if len(knots) >= 3:
             triangle = np.linalg.qr(restricted_cubic(values, knots), mode="r")

@@ -237,8 +237,9 @@ def _models(comparison: Comparison) -> Iterator[str]:
     if "average" in results:
         first, *trees = recipe.learners_of("average", comparison.observed.time is not None)
         yield (
-            f"{results['average'].title} gave half its weight to {CATALOGUE[first].title} and half "
-            f"to {joined(CATALOGUE[each].title for each in trees)}."
+            f"{results['average'].title} averaged the risk of {CATALOGUE[first].title} with the "
+            f"mean of {joined(CATALOGUE[each].title for each in trees)}. The weight was its "
+            "posterior mean under a Beta(2, 2) prior, given held-out risks of the training rows."
         )
     if "voting" in results:
         hard = recipe.settings_of("voting")["hard"]

@@ -216,7 +216,7 @@ def _abbreviations(comparison: Comparison) -> str:
 
 
 def _ratios(comparison: Comparison, name: str, fitter: Fitter | None, part: bool) -> Block:
-    """`part` where the regression is half of the model that is reported."""
+    """`part` where the regression is a part of the model that is reported."""
     try:
         found = effects(comparison, name, fitter)
     except BccoreError as error:
@@ -233,7 +233,7 @@ def _ratios(comparison: Comparison, name: str, fitter: Fitter | None, part: bool
         else "They include the calibration, so they are the ratios between this regression's risks."
     )
     if part:
-        notes.insert(0, "These describe the regression that is half of the average.")
+        notes.insert(0, "These describe the regression that is part of the average.")
     if name == "cox" and comparison.observed.competes.any():
         notes.append("They are cause-specific: among those still free of both events.")
     if comparison.recipe.tune or comparison.recipe.selects:

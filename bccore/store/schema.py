@@ -172,6 +172,7 @@ class Calibration(Stored, tag="calibration"):
     member_lines: FloatArray
     event_rate: float
     last_line: FloatArray
+    regression_share: float = 0.5
 
 
 class Pipeline(Stored, tag="pipeline"):

@@ -14,6 +14,7 @@ from bccore.models.recipe import Recipe
 from bccore.patients.what_if import worth_finding_out
 from bccore.validation.crossfit import compare
 from bccore.validation.effects import effects
+from bccore.validation.final import train_model
 from bccore.validation.recommendation import recommend
 from tests.patients.clinic import trained
 from tests.tables import dataset, patients, quick
@@ -84,6 +85,22 @@ def test_a_wide_table_of_many_weak_genes_beats_screening():
         for each in (recipe, replace(recipe, select="anova", features=50))
     )
     assert everything < screened - 0.01
+
+
+@pytest.mark.parametrize(
+    ("truth", "least", "most"),
+    [
+        (lambda a, b: 2 * a - 2 * b, 0.65, 1),
+        (lambda a, b: 4.0 * ((a > 0.3) != (b > 0)) - 2, 0, 0.2),
+    ],
+    ids=["straight", "interacting"],
+)
+def test_the_average_leans_to_the_part_that_predicts_better(truth, least, most):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(800, 4)), columns=list("abcd"))
+    data = with_outcome(frame, truth(frame.a, frame.b), rng)
+    model = train_model(compare(data, Recipe(models=("average",))), "average")
+    assert least < model.pipeline.calibration.regression_share < most
 
 
 @pytest.fixture(scope="module")
