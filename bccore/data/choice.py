@@ -69,6 +69,7 @@ def choose_outcome(table: Described, roles: Roles) -> Outcome | Question:
         event = labels  # refused later, by a message that names the cause
     else:
         others = _less_competing(labels, roles.competing, name)
+        others = tuple(x for x in others if x not in meanings.unknown_codes(others, ()))
         event = endpoint.event if endpoint else meanings.evident_event(table.columns[name], others)
     if not event:
         return Question(_why_ask(table.columns[name], labels), name, labels)
@@ -172,7 +173,8 @@ def _evidence(column: Column, labels: Sequence[str]) -> int:
     )
     sides = {meanings.side(label) for label in labels} if len(labels) <= 4 else set()
     worded = {"ill", "well"} <= sides or {label.casefold() for label in labels} == {"m", "b"}
-    return 2 * (named + worded) * (len(labels) <= 6) + (len(labels) == 2)
+    signs = named + worded or names.say_fate(text, labels)
+    return 2 * signs * (len(labels) <= 6) + (len(labels) == 2)
 
 
 def _default_column(table: Described, roles: Roles) -> str | Question:

@@ -36,6 +36,7 @@ _NO_DATE = re.compile(
     re.IGNORECASE,
 )
 _CODES = 10  # a column with no more different whole numbers than this may be a list of codes
+_REMARKS = 3  # so many different words among measurements, however often, say why there is none
 _PROBE = 300  # distinct values that are looked at before all of them are parsed
 
 
@@ -125,9 +126,9 @@ def type_column(
     if not cells.present.any():
         return None
     probe = cells.probe() if wanted is None else []
-    total = sum(count for _, count in probe)
-    numeric = sum(n for text, n in probe if looks_like_number(text) or text.lower() in _NO_NUMBER)
-    if wanted == "number" or numeric > total / 2:
+    numeric = [n for text, n in probe if looks_like_number(text) or text.lower() in _NO_NUMBER]
+    few_words = len(numeric) > _CODES and len(probe) - len(numeric) <= _REMARKS
+    if wanted == "number" or few_words or sum(numeric) > sum(n for _, n in probe) / 2:
         if typed := _as_numbers(cells, reader, forced=wanted == "number"):
             dated = wanted is None and dates.are_dates(name, np.asarray(typed.values))
             return _as_dates(written, texts, reader.cells) if dated else typed
@@ -216,7 +217,7 @@ def _is_number_column(cells: _Texts, values: Floats, censored: Bools, worded: Bo
         none = any(cells.texts[i].lower() in ("none", "nil") for i in np.flatnonzero(others))
         share = cells.counts[others].sum() / total
         return not recurs and odd <= max(1, total / 20) and share <= (0.1 if none else 0.25)
-    return bool(odd <= total / 4 or (worded.sum() <= 3 and len(different) > 2 * _CODES))
+    return bool(odd <= total / 4 or (worded.sum() <= _REMARKS and len(different) > _CODES))
 
 
 def _in_one_unit(cells: _Texts, numbers: Sequence[Number | None], values: Floats) -> Floats:

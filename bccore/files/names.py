@@ -120,7 +120,7 @@ _says_baseline = _has(
     r"|familien\w*|familiare?s?|antecedent\w*|previ[ao]s?|riesgo|risiko|risque|aile\w*|oykusu"
 )
 _says_later = _has(
-    rf"{_DEATH}|{_RETURN}|{_SURVIVAL}|{_FOLLOW_UP}|cens(?:or\w*|rec)?|outcome|autopsy"
+    rf"{_DEATH}|{_RETURN}|{_SURVIVAL}|{_FOLLOW_UP}|cens(?!us)\w*|outcome|autopsy"
     r"|new ?(?:tumou?r|neoplasm) ?event\w*|^tumou?r ?status$|^events?$|^cod$"
     r"|(?:disease|event|metastasis) ?free\w*|(?:post|after) initial (?:therapy|treatment)"
     r"|neoplasm (?:cancer )?status|cnsr|исход"

@@ -26,9 +26,9 @@ NAMED_CELL = re.compile(r"([^\W\d][^:]{0,80}):(?: +|$)(.*)")  # as "age: 54"
 
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u2060\ufeff]")
 _ODD_SPACE = re.compile(r"[^\S ]+")
-_QUOTED = re.compile(r"""'([^']*)'|"([^"]*)"|="([^"]*)"|'([=+@-].*|[\d.,]+)""")
+_QUOTED = re.compile(r"""b?'([^']*)'|"([^"]*)"|="([^"]*)"|'([=+@-].*|[\d.,]+)""")
 _NO_VALUE = re.compile(  # as #REF!, "Not asked (NASK)" or "9 = unknown"
-    r"#[¡¿]?[a-z/0]{3,}[!?]|#{3,}|_{2,}|\((missing|null)\)|.+ \((ni|unk|nask|asku|navu)\)"
+    r"#[¡¿]?[a-z/0]{3,}[!?]|#+|_{2,}|\((missing|null)\)|.+ \((ni|unk|nask|asku|navu)\)"
     r"|-?\d+ ?[-=:.,]? (unknown|missing|not known)"
 )
 _SPECIAL_CODE = re.compile(r"-\d+|9\d\d?|9{3,}\d|7{2,}|8{2,}")
@@ -60,7 +60,7 @@ def tidy(text: str) -> str:
     if not (text.isascii() and text.isprintable()):
         text = unicodedata.normalize("NFC", _ODD_SPACE.sub(" ", _INVISIBLE.sub("", text)))
     text = (_GUARD.sub("", text) if ";'" in text else text).strip()
-    if text.startswith(("'", '"', "=")) and (quoted := _QUOTED.fullmatch(text)):
+    if text.startswith(("'", '"', "=", "b'")) and (quoted := _QUOTED.fullmatch(text)):
         return quoted[quoted.lastindex or 0].strip()
     return text
 

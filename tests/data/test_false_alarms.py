@@ -76,3 +76,15 @@ def test_only_what_follows_the_outcome_is_left_out(patients, outcome, honest, la
 def test_seconds_are_a_unit_and_decades_are_not():
     frame = load_table(b"peak (s),age\n83 s,50s\n101.5 s,60s\n90 s,50s\n").frame
     assert frame.to_dict("list") == {"peak (s)": [83, 101.5, 90], "age": ["50s", "60s", "50s"]}
+
+
+def test_one_remark_however_common_leaves_a_measurement_a_number():
+    cells = [*map(str, range(0, 75, 5)), *["not performed"] * 40]
+    frame = load_table(pd.DataFrame({"tils": cells, "flag": ["0", "1", "#", "1", "#"] * 11})).frame
+    assert frame.sum().to_dict() == {"tils": 525, "flag": 22}
+
+
+def test_a_code_for_unknown_does_not_hide_which_is_the_event(patients):
+    patients["pCR"] = np.where(patients.index < 5, 999, patients.pop("status") == "dead")
+    data = load_dataset(patients)
+    assert (data.outcome.event, len(data)) == (("1",), 395)

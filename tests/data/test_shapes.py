@@ -232,3 +232,26 @@ def test_record_numbers_in_blocks_or_in_order_need_no_name(cohort, random):
     blocks = random.choice([120_000, 310_000], ROWS) + random.integers(0, 20_000, ROWS)
     rising = 2000 + random.geometric(0.002, ROWS).cumsum()
     assert left_out(cohort.assign(v1=blocks, v2=rising)) == {"v1", "v2"}
+
+
+def test_the_status_beside_a_second_time_goes_with_it(cohort):
+    frame = cohort.rename(columns={"days": "survival days"})
+    frame.insert(4, "v1", frame.pop("death") + 7)
+    frame["response"] = np.resize([0, 0, 1], ROWS)
+    assert left_out(frame, Roles("response")) == {"survival days", "v1"}
+
+
+def test_a_count_of_relapses_goes_with_their_flag(cohort, random):
+    count = random.poisson(0.7, ROWS)
+    cohort.insert(0, "v1", count)
+    assert left_out(cohort.assign(relapse=(count > 0) * 1)) == {"v1", "relapse"}
+
+
+def test_a_t_stage_in_codes_is_no_time(cohort, random):
+    assert left_out(cohort.assign(T=random.integers(0, 8, ROWS))) == set()
+
+
+def test_a_placeholder_joins_no_patients(cohort):
+    numbers = np.where(cohort.index < 200, 0, 5000 + cohort.index // 2)
+    groups = load_dataset(cohort.assign(patient_id=numbers), TIMED).observed.groups
+    assert len(set(groups)) == 200 + 200

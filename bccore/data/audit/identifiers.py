@@ -53,7 +53,11 @@ def names_patients(profile: Profile) -> bool:
 def patient_codes(values: pd.Series) -> Ints:
     """One code for each patient. A row without an identifier is a patient of its own."""
     codes, labels = pd.factorize(values)
-    return np.where(codes < 0, len(labels) + np.arange(len(codes)), codes)
+    counts = np.bincount(codes[codes >= 0], minlength=1)
+    # So is one with a placeholder, such as the 0 that many rows share.
+    most = max(MOST_ROWS_A_PATIENT, len(codes) / 20, 10 * np.median(counts))
+    alone = (codes < 0) | (counts[codes] > most)
+    return np.where(alone, len(labels) + np.arange(len(codes)), codes)
 
 
 def join_groups(groupings: Sequence[Ints]) -> Ints | None:

@@ -34,6 +34,7 @@ def leaks_by_name(profiles: Sequence[Profile], about: str, over_time: bool) -> I
             bare = (
                 over_time and names.is_bare_duration(text) and profile.low >= 0 > profile.high - 1e5
             )
+            bare = bare and (text != "t" or profile.is_measurement)  # or it is the T stage
             # Initials need the values' support: "TTE" is also an echocardiogram.
             spelt_out = names.says_duration(text) or names.says_outcome(text)
             named = names.says_follow_up_time(text) and (
@@ -119,6 +120,23 @@ def follow_up_in_disguise(
             )
             yield Verdict("known-later", "warning", later, claim, "excluded")
         yield from times_within(some, profiles, time)
+
+
+def parts_of_endpoints(
+    frame: pd.DataFrame, profiles: Sequence[Profile], flags: Sequence[str]
+) -> Iterator[Verdict]:
+    """The number of readmissions says as much as the flag for one does."""
+    coded = [p for p in profiles if p.whole or p.column.kind == "category"][:_MOST_PAIRED]
+    columns = [p.column for p in coded if not names.says_severity(p.text)]
+    some = frame[[*flags, *(column.name for column in columns)]].iloc[sample_rows(len(frame), 2000)]
+    for flag in flags:
+        known = some[some[flag].notna()]
+        if known[flag].nunique() == 2:
+            for found in _determining(
+                profile_columns(known, columns, pd.factorize(known[flag])[0] == 0)
+            ):
+                claim = f"gives away '{flag}', which is not known on the day of a prediction."
+                yield replace(found, code="known-later", claim=claim)
 
 
 def _spanning(numbers: pd.DataFrame, time: Floats) -> Iterator[tuple[str, str]]:

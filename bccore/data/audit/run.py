@@ -22,7 +22,7 @@ from bccore.data.roles import Roles
 from bccore.errors import BccoreError, Finding
 from bccore.files import names
 
-_MOST_TYPED_BY_HAND = 500
+_MOST_TYPED_BY_HAND, _MOST_ENDPOINTS = 500, 20
 _TIMES = ("follow-up-time", "suspected-time")
 _GENE_SYMBOL = re.compile(r"[A-Za-z]{2,5}\d+[A-Za-z]?|EFS")
 
@@ -161,7 +161,8 @@ def _verdicts(
         return [p for p in among if p.name not in found or found[p.name].role == "predictor"]
 
     def times() -> list[str]:
-        return [v.column for v in found.values() if v.code in _TIMES and v.role != "predictor"]
+        out = (v.column for v in found.values() if v.code in _TIMES and v.role != "predictor")
+        return [name for name in out if columns[name].kind == "number"]
 
     for name, column in table.columns.items():
         if column.reason == KNOWN_LATER and columns[name].role in ("predictor", "excluded"):
@@ -174,20 +175,22 @@ def _verdicts(
     about = names.words(" ".join([outcome or "", *labels]))
     timed = observed is not None and observed.time is not None
     over_time = timed or names.says_outcome(about) or "status" in about.split()
+    unusable = list(information.unusable(profiles, len(frame)))
     add(
+        (verdict for verdict in unusable if verdict.code == "bookkeeping"),
         leaks.leaks_by_name(unknown, about, over_time),
         leaks.leaks_by_wording(frame, unknown),
         identifiers.find_identifiers(frame, unknown),
     )
-    unusable = list(information.unusable(profiles, len(frame)))
     if observed is None or outcome is None:
         add(unusable)
         return found
-    if not timed:
-        event, named = observed.event, bool(times())
-        add(suspects.times_by_shape(frame, remaining(unknown), event, named, over_time))
+    if not timed and not times():
+        add(suspects.times_by_shape(frame, remaining(unknown), observed.event, over_time))
     # A diagnosis may have signs that settle it. What happens years later has none.
-    followed = timed or bool(times() or names.event_topic(about))
+    durations = set(times())
+    cut_short = any(p.auc < 0.4 for p in profiles if p.name in durations)
+    followed = timed or cut_short or bool(names.event_topic(about))
     if followed and not over_time:
         add(leaks.leaks_by_name(unknown, about, over_time=True))
     add(
@@ -199,9 +202,13 @@ def _verdicts(
     )
     later = {name for name, column in columns.items() if column.role in ("outcome", "time")}
     later |= {v.column for v in found.values() if v.code in (*LEAKS, "suspected-time")}
+    ends = [v.column for v in found.values() if v.code == "known-later"][:_MOST_ENDPOINTS]
+    flags = [p.name for p in profiles if p.name in ends and p.distinct == 2]
+    add(leaks.parts_of_endpoints(frame, remaining(unknown), flags))
+    measured = [p.name for p in profiles if p.name in later and p.is_measurement and p.low >= 0]
+    add(suspects.statuses_beside(frame, remaining(unknown), measured))
     if followed or any(names.says_event_itself(names.words(name)) for name in later):
-        flags = remaining(unknown)
-        add(suspects.second_endpoints(frame, flags, observed.event, later, followed))
+        add(suspects.second_endpoints(frame, remaining(unknown), observed.event, later, followed))
     used = [p for p in remaining(profiles) if columns[p.name].role == "predictor"]
     add(suspects.too_strong(used, followed))
     return found

@@ -13,8 +13,9 @@ import numpy as np
 import pandas as pd
 
 from bccore.arrays import Bools
-from bccore.data.audit.profile import Profile
+from bccore.data.audit.profile import Profile, profile_columns
 from bccore.data.audit.verdict import Verdict, doubt
+from bccore.data.columns import Column
 from bccore.files import names
 
 MOST_QUESTIONS = 3
@@ -24,15 +25,15 @@ _FEW_MEASUREMENTS = 50  # among more, one may have a time's shape by chance
 
 
 def times_by_shape(
-    frame: pd.DataFrame, profiles: Sequence[Profile], event: Bools, named: bool, expected: bool
+    frame: pd.DataFrame, profiles: Sequence[Profile], event: Bools, expected: bool
 ) -> Iterator[Verdict]:
-    """`named`: the table has a follow-up time by name. `expected`: its outcome calls for one."""
+    """In a table where no name says so. `expected`: the outcome calls for a follow-up time."""
     ranked = _ranked(profiles)
     # In a wide table some weak measurement always has that shape, and a real time is strong.
     strong = [p for rank, p in enumerate(ranked) if rank < _LEADING or p.strength >= 0.7]
     possible = [p for p in strong if _may_be_time(p, len(frame))][: 10 * _LEADING]
     sure = [p for p in possible if _is_censored_time(p, frame[p.name], event)]
-    loose = [] if sure or named else [p for p in possible if _starts_near_zero(p)][:1]
+    loose = [] if sure else [p for p in possible if _starts_near_zero(p)][:1]
     few = sum(profile.is_measurement for profile in profiles) <= _FEW_MEASUREMENTS
     for profile in (*sure[:MOST_QUESTIONS], *loose):
         side = "lower" if profile.auc < 0.5 else "higher"
@@ -60,6 +61,7 @@ def _is_censored_time(profile: Profile, values: pd.Series, event: Bools) -> bool
         profile.auc <= 0.38
         and profile.low <= 0.1 * usual
         and events.quantile(0.05) <= 0.25 * usual
+        and events.quantile(0.25) > 0
         and events.skew() > -0.2
         and profile.high <= (1.9 if profile.auc <= 0.3 else 1.5) * late
     )
@@ -128,6 +130,23 @@ def second_endpoints(
     if followed and len(close) == 1:  # several are the signs of one grave state
         claim = "may be a second endpoint: it goes with the event as few risk factors do."
         yield doubt("suspected-leak", close[0], claim, leave_out=False)
+
+
+def statuses_beside(
+    frame: pd.DataFrame, profiles: Sequence[Profile], times: Sequence[str]
+) -> Iterator[Verdict]:
+    """The code next to a follow-up time that says how it ended: early, or with the study."""
+    few = (p for p in profiles if 2 <= p.distinct <= 4 and not names.says_at_start(p.text))
+    coded = {p.name for p in few if not names.says_severity(p.text)}
+    for time in frame.columns.get_indexer(pd.Index(times)):
+        for name in coded.intersection(frame.columns[max(time - 1, 0) : time + 2]):
+            first, second = frame[name].value_counts().index[:2]
+            pair = frame.iloc[:, [time]][frame[name].isin([first, second])]
+            column = Column(pair.columns[0], "number")
+            [found] = profile_columns(pair, [column], (frame[name][pair.index] == first).to_numpy())
+            if found.strength >= 0.75 and _is_judgeable(found):
+                claim = f"may be a second endpoint: it seems to say how '{column.name}' ended."
+                yield doubt("suspected-leak", name, claim, leave_out=True)
 
 
 def _least_odds_ratio(flag: pd.Series, event: Bools) -> float:
