@@ -101,7 +101,15 @@ def _curves(data: Dataset, title: str, values: pd.Series, cut: Sequence[float]) 
     if not np.isfinite(cut).all():
         raise BccoreError("A cut-point must be a number.", "", Use("cut"))
     if data.observed.groups is not None:
-        values = values[~pd.Series(data.observed.groups[values.index]).duplicated().to_numpy()]
+        first = ~pd.Series(data.observed.groups[values.index]).duplicated().to_numpy()
+        if values[first].nunique() < 2 <= values.nunique():
+            raise BccoreError(
+                f"{title} differs only within patients. Curves count each patient once, by her "
+                "first row, so they cannot compare one of her rows with another.",
+                "The regression table can, since it allows for repeated patients.",
+                Use("by"),
+            )
+        values = values[first]
     rows = {name: values.index.to_numpy()[at] for name, at in divide(values, cut).items()}
     unrecorded = len(rows.pop(NOT_RECORDED)) if values.isna().any() else 0
     if not 2 <= len(rows) <= MOST_GROUPS:

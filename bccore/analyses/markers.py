@@ -102,7 +102,8 @@ def _marker(data: Dataset, column: Column, recipe: Recipe) -> Marker:
     if not positive.any():
         raise Undefined("No value gives the required specificity.")
     edge, outside = (sign * values)[positive].min(), (sign * values)[~positive]
-    cutoff = sign * _shortest(cut, outside.max(initial=-np.inf), edge) + 0.0
+    below = outside.max(initial=-np.inf)
+    cutoff = sign * (edge if series[recorded].nunique() == 2 else _shortest(cut, below, edge)) + 0.0
     sampling, confusion = Sampling(some.observed), _held_out(values, observed, some, recipe)
     statistics = {"auc": sampling.wald(area, 0, 1)}
     statistics |= {name: _statistic(confusion, name) for name in HELD_OUT}

@@ -137,6 +137,7 @@ def added_value_notes(result: AddedValue) -> Iterator[str]:
         )
     if result.imputations:
         yield _imputation(data, result.imputations, "Meng and Rubin's method")
+        yield "A pooled test takes its p from an F distribution, a little above that of its χ²."
         if result.complete_test:
             alone = show_test(result.complete_test)
             yield f"With nothing imputed, {_complete(result.complete)} ({alone})."
@@ -177,6 +178,12 @@ def marker_notes(table: MarkerTable) -> Iterator[str]:
     )
     if not data.observed.known.all():
         yield "Censoring weights stand in for the patients who were lost before the horizon."
+    for marker in table.markers.values():
+        if unjudged := int(data.frame[marker.column.name].count()) - marker.rows:
+            yield (
+                f"For {_titles([marker.column])}, {unjudged:,} rows are set aside, because hardly "
+                "anyone with such a value was followed to the horizon."
+            )
     yield "No AUC is below 0.5, because the direction is chosen."
     if len(table.markers) > 1:
         yield "The best of many markers tends to do less well in another study."

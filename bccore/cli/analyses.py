@@ -26,7 +26,9 @@ def _command(verb: str, group: type, does: str, required: Sequence[str] = ()) ->
         from bccore.analyses.summary import summarise
 
         result = getattr(bccore, verb)(source, **options)
-        summary, findings = summarise(result), result.data.findings
+        summary = summarise(result)
+        # That finding is about a prediction model of every column, which no analysis fits.
+        findings = [each for each in result.data.findings if each.code != "sample-size"]
         if as_json:
             more = {"notes": summary.notes, "findings": output.findings_json(findings)}
             output.print_json(result.to_json() | more)

@@ -2,8 +2,9 @@
 
 Weights that ignore this make whatever goes with short follow-up, such as a newer drug, look
 harmful. A Cox model of loss to follow-up puts patients in order, and that order is cut into strata
-wherever their follow-up measurably differs. Each stratum then has its own Kaplan-Meier curve, so
-nothing is assumed about the curves' shapes. Where no predictor matters there is one stratum.
+wherever their follow-up measurably differs. Each stratum is searched in the same way, since the
+year may matter in one hospital alone. In the end each has its own Kaplan-Meier curve, so nothing is
+assumed about the curves' shapes. Where no predictor matters there is one stratum.
 """
 
 from dataclasses import dataclass, replace
@@ -25,6 +26,8 @@ LEAST_ROWS_OF_A_BAND = 10
 BAND_SHARES = np.linspace(0.05, 0.95, 10)  # the quantiles at which a number is cut into bands
 MOST_BANDED = 100  # numbers; in a wider table the rest count by their trend alone
 MOST_HALVINGS = 6
+MOST_DIVISIONS = 12
+LEAST_LOSSES = 10  # in a stratum that is searched
 LEARNED_ROWS = 50_000
 NOT_FOLLOWED = "hardly anyone like them was followed to the horizon"
 
@@ -58,18 +61,42 @@ class Ranges:
 
 
 @dataclass(frozen=True, eq=False)
-class FollowUp:
+class Division:
+    """Of one part of the patients into further ones, which take the next numbers."""
+
+    part: int  # 0 is everyone
     terms: Ranges
     coefficients: Floats
-    cuts: Floats  # between the strata's scores
-    chances: Floats  # each stratum's, of being followed to the horizon
+    cuts: Floats  # between the new parts' scores
+
+    def apply(self, x: Floats) -> Ints:
+        return np.searchsorted(self.cuts, self.terms.apply(x) @ self.coefficients)
+
+
+@dataclass(frozen=True, eq=False)
+class FollowUp:
+    divisions: tuple[Division, ...]
+    chances: Floats  # each part's, of being followed to the horizon
+
+    @property
+    def columns(self) -> list[int]:
+        return [at for each in self.divisions for at in each.terms.columns.tolist()]
 
     def stratum(self, x: Floats) -> Ints:
-        return np.searchsorted(self.cuts, self.terms.apply(x) @ self.coefficients)
+        """Numbered from the best followed to the worst."""
+        return np.argsort(np.argsort(-self.chances, kind="stable"))[self._part(x)]
+
+    def _part(self, x: Floats) -> Ints:
+        part, first = np.zeros(len(x), dtype=np.intp), 1
+        for each in self.divisions:
+            rows = part == each.part
+            part[rows] = first + each.apply(x[rows])
+            first += len(each.cuts) + 1
+        return part
 
     def is_followed(self, x: Floats) -> Bools:
         """Whether enough patients like each of these reached the horizon to test a risk."""
-        return self.chances[self.stratum(x)] >= LEAST_CHANCE
+        return self.chances[self._part(x)] >= LEAST_CHANCE
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +114,8 @@ class Judged:
             return True
         if self.follow_up is None:
             return bool(self.observed.censoring[0].followed[-1] >= LEAST_CHANCE)
-        return bool((self.follow_up.chances[self.observed.strata] >= LEAST_CHANCE).all())
+        chances = np.sort(self.follow_up.chances)[::-1]
+        return bool((chances[self.observed.strata] >= LEAST_CHANCE).all())
 
 
 def judged(x: Floats, categorical: Bools, observed: Observed, least_of_a_class: int = 2) -> Judged:
@@ -108,14 +136,46 @@ def judged(x: Floats, categorical: Bools, observed: Observed, least_of_a_class: 
 
 
 def _fit(x: Floats, categorical: Bools, observed: Observed) -> FollowUp | None:
-    """Forward selection, among each number's trend and each column's bands."""
     assert observed.time is not None and observed.horizon is not None
     time, lost = np.minimum(observed.time, observed.horizon), ~observed.known
-    if len(x) < 2 * LEAST_ROWS or not x.shape[1]:
-        return None
-    trends, bandings, moments = _trends(x, categorical), _bandings(x, categorical), Moments.of(time)
-    alarm = FALSE_ALARMS / max(len(trends.columns) + 2 * len(bandings), 1)
-    z, chosen = trends.apply(x), trends.take(np.empty(0, dtype=np.intp))
+    parts, divisions, chances = [np.arange(len(x))], list[Division](), list[float]()
+    for part, rows in enumerate(parts):  # the list grows as parts are divided
+        chances.append(observed.censoring_of(rows).followed[-1])
+        large = len(rows) >= 2 * LEAST_ROWS and lost[rows].sum() >= LEAST_LOSSES
+        if not large or len(divisions) == MOST_DIVISIONS or (part and not chances[-1]):
+            continue
+        own = x[rows] if part else x
+        if found := _division(part, own, categorical, time[rows], lost[rows]):
+            divisions.append(found)
+            side = found.apply(own)
+            parts += [rows[side == each] for each in range(len(found.cuts) + 1)]
+    return FollowUp(tuple(divisions), np.array(chances)) if divisions else None
+
+
+def _division(
+    part: int, x: Floats, categorical: Bools, time: Floats, lost: Bools
+) -> Division | None:
+    """By all losses, or else by the later half: early losses in one hospital can balance, in a
+    Cox model, the close of another's follow-up just before the horizon.
+    """
+    trends, bandings = _trends(x, categorical), _bandings(x, categorical)
+    z = trends.apply(x)
+    for losses in (lost, lost & (time >= np.median(time[lost]))):
+        terms, coefficients = _selected(x, z, trends, bandings, time, losses)
+        score = terms.apply(x) @ coefficients
+        order = np.argsort(score, kind="stable")
+        if cuts := _cuts(score[order], time[order], losses[order], MOST_HALVINGS):
+            return Division(part, terms, coefficients, np.array(cuts))
+    return None
+
+
+def _selected(
+    x: Floats, z: Floats, trends: Ranges, bandings: list["_Banding"], time: Floats, lost: Bools
+) -> tuple[Ranges, Floats]:
+    """A Cox model by forward selection, among the `trends`, whose values are `z`, and the bands."""
+    tests = 2 * (len(trends.columns) + 2 * len(bandings))  # of all losses, and of the later ones
+    alarm = FALSE_ALARMS / max(tests, 1)
+    moments, chosen = Moments.of(time), trends.take(np.empty(0, dtype=np.intp))
     coefficients, score, taken = np.empty(0), np.zeros(len(x)), list[int]()
     while len(set(chosen.columns)) < MOST_COLUMNS:
         expected = _expected(moments, lost, np.exp((score - score.max()).clip(-100)))
@@ -131,13 +191,7 @@ def _fit(x: Floats, categorical: Bools, observed: Observed) -> FollowUp | None:
         design = chosen.apply(x)
         coefficients = fit_cox(design, time, lost, penalty=0.01 * design.var(axis=0)).coefficients
         score = design @ coefficients
-    order = np.argsort(score, kind="stable")
-    if not (cuts := _cuts(score[order], time[order], lost[order], MOST_HALVINGS)):
-        return None
-    stratum = np.searchsorted(cuts, score)
-    curves = (observed.censoring_of(np.flatnonzero(stratum == s)) for s in range(len(cuts) + 1))
-    chances = np.array([curve.followed[-1] for curve in curves])
-    return FollowUp(chosen, coefficients, np.array(cuts), chances)
+    return chosen, coefficients
 
 
 def _trends(x: Floats, categorical: Bools) -> Ranges:

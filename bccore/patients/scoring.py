@@ -276,9 +276,7 @@ def _on_combinations(fields: Fields, x: Floats) -> Iterator[Flag]:
 
 def _on_follow_up(model: Model, x: Floats) -> Iterator[Flag]:
     if model.follow_up is not None:
-        columns = dict.fromkeys(
-            model.schema.columns[at].title for at in model.follow_up.terms.columns
-        )
+        columns = dict.fromkeys(model.schema.columns[at].title for at in model.follow_up.columns)
         message = (
             f"This risk is an extrapolation: going by {listing(columns)}, hardly any training "
             "patient like this was followed to the horizon."

@@ -16,7 +16,7 @@ import numpy as np
 from bccore.data.columns import Column
 from bccore.data.outcome import Outcome
 from bccore.data.steps.plan import Steps
-from bccore.evaluation.censoring import FollowUp, Ranges
+from bccore.evaluation.censoring import Division, FollowUp, Ranges
 from bccore.evaluation.statistic import Statistic
 from bccore.evaluation.thresholds import ThresholdRule
 from bccore.files.table import Join
@@ -61,6 +61,7 @@ IN_MEMORY: dict[type[stored.Stored], type] = {
     stored.Imputation: Imputation,
     stored.Uncertainty: Uncertainty,
     stored.Ranges: Ranges,
+    stored.Division: Division,
     stored.FollowUp: FollowUp,
     stored.Power: Power,
     stored.Indicators: Indicators,

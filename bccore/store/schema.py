@@ -195,10 +195,15 @@ class Ranges(Stored, tag="ranges"):
     straight: BoolArray
 
 
-class FollowUp(Stored, tag="follow-up"):
+class Division(Stored, tag="division"):
+    part: int
     terms: Ranges
     coefficients: FloatArray
     cuts: FloatArray
+
+
+class FollowUp(Stored, tag="follow-up"):
+    divisions: tuple[Division, ...]
     chances: FloatArray
 
 

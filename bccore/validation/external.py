@@ -205,7 +205,7 @@ def _matched(
         vouch = [Use("confirm", name) for name in absent if name in optional]
         raise BccoreError(
             f"{table.name} has no column for {listing(absent)}, which the model needs.",
-            "Say which column holds it"
+            "An empty column counts as none. Say which column holds it"
             + f", or confirm that all patients meet {listing(model.steps.where)}" * bool(vouch)
             + ".",
             *(Use("match"), *vouch),

@@ -86,7 +86,7 @@ def extrapolation(comparison: Comparison) -> list[str]:
         return []
     follow_up, data = comparison.design.judged.follow_up, comparison.data
     assert follow_up is not None
-    columns = dict.fromkeys(data.predictors[at].title for at in follow_up.terms.columns)
+    columns = dict.fromkeys(data.predictors[at].title for at in follow_up.columns)
     return [
         f"Going by {joined(columns)}, {count:,} of the {len(data):,} patients had less than a "
         f"{LEAST_CHANCE:.0%} chance of being followed to the horizon. Models learn from them and "

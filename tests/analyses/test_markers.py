@@ -5,8 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bccore
+from bccore.analyses.markers import marker_table
 from bccore.analyses.rank_tests import gray, log_rank
+from bccore.analyses.summary import summarise
+from bccore.compute.progress import finish
 from bccore.data.observed import Observed
+from bccore.models.recipe import Recipe
+from benchmarks.follow_up import simulate
 from tests.tables import patients
 
 
@@ -59,3 +64,9 @@ def test_risk_groups_are_cut_from_the_held_out_risks():
     curves = bccore.survival("gbsg", model="cox", cut=[0.4, 0.6])
     assert list(curves.groups) == ["Under 40", "40 to under 60", "60 or more"]
     assert curves.rows["60 or more"].tolist() == np.flatnonzero(risks >= 0.6).tolist()
+
+
+def test_a_year_is_judged_where_it_was_followed_and_a_yes_no_number_is_cut_at_its_value():
+    table = finish(marker_table(simulate("year", 900).data, Recipe(repeats=1)))
+    assert table.markers["receptor"].cutoff == 0 and table.markers["year"].rows < 900
+    assert any(note.startswith("For year, ") for note in summarise(table).notes)

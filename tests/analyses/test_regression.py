@@ -128,3 +128,11 @@ def test_the_prediction_models_ratios_have_the_tables_references():
     assert ("treated", "yes against no") in [
         (e.column, e.contrast) for e in effects(run, "logistic")
     ]
+
+
+def test_what_differs_only_within_patients_has_a_ratio_but_no_curves():
+    frame = pd.concat([patients(seed=s).assign(side=s, patient=lambda f: f.index) for s in (0, 1)])
+    roles = {"time": "months", "horizon": 36, "patient_id": "patient", "keep": "side"}
+    assert bccore.regress(frame, column="side", **roles).terms[0].p > 0.05
+    with pytest.raises(bccore.BccoreError, match="only within patients"):
+        bccore.survival(frame, by="side", **roles)

@@ -29,7 +29,7 @@ from bccore.validation.timeline import second_timeline
 from benchmarks.follow_up import HORIZON, artefact, lead_of_truth, simulate
 from tests.models.test_leaks import assert_fold_is_sealed
 from tests.store.test_format import FOLDER
-from tests.tables import dataset, patients, quick
+from tests.tables import dataset, quick
 
 MODELS = ("logistic", "cox", "xgboost")
 
@@ -83,9 +83,10 @@ def test_patients_are_set_aside_by_their_predictors_and_still_get_a_risk():
 
 
 def test_censoring_that_depends_on_nothing_has_one_curve():
-    for seed in range(10):
-        encoded = EncodedData.of(dataset(patients(seed=seed), timed=True))
-        assert judged(encoded.x, encoded.schema.categorical, encoded.observed).follow_up is None
+    encoded, rng = EncodedData.of(dataset(timed=True)), np.random.default_rng(0)
+    for _ in range(100):
+        shuffled = rng.permutation(encoded.x)
+        assert judged(shuffled, encoded.schema.categorical, encoded.observed).follow_up is None
 
 
 def test_a_horizon_that_hardly_anyone_reaches_is_refused():
@@ -228,3 +229,20 @@ def test_short_follow_up_that_has_no_trend_is_not_rewarded(kind):
     )
     assert true["auc"].estimate > false["auc"].estimate
     assert true["brier"].estimate < false["brier"].estimate
+
+
+@pytest.mark.parametrize("kind", ["the year matters in one", "as many losses, but later"])
+def test_the_hospital_that_closed_follow_up_is_found_beside_one_that_loses_patients(kind):
+    rng = np.random.default_rng(0)
+    closes, year = rng.random(3000) < 0.5, rng.integers(0, 10, 3000)
+    if kind == "the year matters in one":
+        unfollowed = closes & (year >= 6)
+        last = np.where(closes, 11 - year - rng.random(3000), rng.exponential(12, 3000))
+    else:
+        unfollowed, early = closes, np.where(rng.random(3000) < 0.6, rng.uniform(0, 1.5, 3000), 12)
+        last = np.where(closes, rng.uniform(3.5, 4.9, 3000), early)
+    onset = rng.exponential(12, 3000)
+    observed = Observed(onset < last, np.minimum(onset, last), horizon=5.0)
+    some = judged(np.column_stack([closes, year]) * 1.0, np.array([True, False]), observed)
+    np.testing.assert_array_equal(some.rows, np.flatnonzero(~unfollowed))
+    assert some.well_followed
