@@ -84,13 +84,24 @@ def added_value(
         problem = "The threshold must lie between 0 and 1."
         raise BccoreError(problem, "For 20%, give 0.2.", Use("threshold"))
     variables = variables_of(data, [*given, *added])
-    imputed = yield from stage(impute(variables, data.observed, imputations, recipe.seed), 0, 0.3)
+    owners = [each for each in variables for _ in each.contrasts]
+    terms = [at for at, each in enumerate(owners) if each.column in added]
+    knots = _spline_knots(data.observed, owners, terms[0])
+    # An imputed addition must know of those curves too, or it would take them from the outcome.
+    curves = [
+        replace(owners[at], values=bend, step=1.0)
+        for at, own in knots.items()
+        if not owners[at].missing.any()
+        for bend in _bends(owners[at].terms(owners[at].values)[:, 0], own).T
+    ]
+    imputing = impute([*variables, *curves], data.observed, imputations, recipe.seed)
+    imputed = yield from stage(imputing, 0, 0.3)
     yield Progress(0.3, "Testing the additions")
-    owners = [each.column for each in variables for _ in each.contrasts]
-    terms = [at for at, column in enumerate(owners) if column in added]
     fits = [fit_to(data.observed, variables, tables) for tables in (imputed, None)]
     test, complete_test = (None if isinstance(fit, str) else fit.test(terms) for fit in fits)
-    bent_test = test and _bent_test(data.observed, variables, imputed, terms)
+    bent_test = (
+        _bent_test(data.observed, variables, imputed, knots, terms) if test and knots else None
+    )
 
     name, runs = "logistic" if data.observed.time is None else "cox", []
     for start, columns in ((0.5, given), (0.75, [*given, *added])):
@@ -120,24 +131,33 @@ def added_value(
     yield Progress(1, "Done", result)
 
 
+def _spline_knots(observed: Observed, owners: Sequence[Variable], base: int) -> dict[int, Floats]:
+    """For the numbers among the first `base` terms: as many as the events allow, or none."""
+    events = observed.smaller_class if observed.time is None else observed.event.sum()
+    for count, needed in EVENTS_A_TERM.items():
+        every = {at: _knots(each, count) for at, each in enumerate(owners[:base]) if each.step}
+        knots = {at: each for at, each in every.items() if len(each) > 2}
+        if needed * (len(owners) + sum(len(each) - 2 for each in knots.values())) <= events:
+            return knots
+    return {}
+
+
+def _bends(values: Floats, knots: Floats) -> Floats:
+    return restricted_cubic(values, knots)[:, 2:]
+
+
 def _bent_test(
-    observed: Observed, variables: Sequence[Variable], imputed: Imputed, added: list[int]
+    observed: Observed,
+    variables: Sequence[Variable],
+    imputed: Imputed,
+    knots: dict[int, Floats],
+    added: list[int],
 ) -> Test | None:
     """An addition can pass the plain test just by standing in for a curve in a base column."""
-    owners = [each for each in variables for _ in each.contrasts]
-    events = observed.smaller_class if observed.time is None else observed.event.sum()
-    numbers = {at: each for at, each in enumerate(owners[: added[0]]) if each.step}
-    for count, needed in EVENTS_A_TERM.items():
-        knots = {at: _knots(each, count) for at, each in numbers.items()}
-        knots = {at: each for at, each in knots.items() if len(each) > 2}
-        bends = sum(len(each) - 2 for each in knots.values())
-        if bends and needed * (len(owners) + bends) <= events:
-            break
-    else:
-        return None
+    bends = sum(len(each) - 2 for each in knots.values())
 
     def bent(x: Floats) -> Floats:
-        return np.hstack([*(restricted_cubic(x[:, at], k)[:, 2:] for at, k in knots.items()), x])
+        return np.hstack([*(_bends(x[:, at], own) for at, own in knots.items()), x])
 
     try:
         fit = Fitted(lambda: map(bent, imputed.designs(variables)), observed)

@@ -124,7 +124,11 @@ def judged(x: Floats, categorical: Bools, observed: Observed, least_of_a_class: 
     If too few of either outcome would be left, everyone is judged.
     """
     everyone = np.arange(len(observed))
-    some = sample_rows(len(x), LEARNED_ROWS)
+    some = everyone
+    if observed.groups is not None:  # a patient's rows are no separate evidence, so one is drawn
+        shuffled = np.random.default_rng(0).permutation(everyone)
+        some = np.sort(shuffled[np.unique(observed.groups[shuffled], return_index=True)[1]])
+    some = some[sample_rows(len(some), LEARNED_ROWS)]
     follow_up = None if observed.known.all() else _fit(x[some], categorical, observed.take(some))
     if follow_up is None:
         return Judged(everyone, observed)

@@ -101,11 +101,13 @@ def test_a_table_with_no_complete_row_is_imputed_all_the_same():
     assert table.terms[0].adjusted.lower > 1 and table.terms[0].complete_cases.estimate is None
 
 
-def test_a_column_that_only_stands_in_for_a_curve_adds_nothing():
+@pytest.mark.parametrize("blanks", [0, 0.5])
+def test_a_column_that_only_stands_in_for_a_curve_adds_nothing(blanks):
     random = np.random.default_rng(0)
     age, noise, marker = random.normal(size=(3, 800))
     frame = pd.DataFrame({"age": age, "frailty": age**2 + noise / 2, "marker": marker})
     frame["outcome"] = (age**2 + marker / 2 + random.logistic(size=800) > 1.5) * 1
+    frame.loc[random.random(800) < blanks, "frailty"] = np.nan
     proxy, real = (
         bccore.added_value(frame, base="age", add=c, folds=2) for c in frame.columns[1:3]
     )

@@ -89,6 +89,13 @@ def test_censoring_that_depends_on_nothing_has_one_curve():
         assert judged(shuffled, encoded.schema.categorical, encoded.observed).follow_up is None
 
 
+def test_a_patients_repeated_rows_raise_no_false_alarm():
+    rng, patient = np.random.default_rng(0), np.arange(1000) // 5
+    onset, last, *columns = rng.exponential(10, (5, 200))[:, patient]
+    observed = Observed(onset < last, np.minimum(onset, last), 5.0, groups=patient)
+    assert judged(np.column_stack(columns), np.zeros(3, dtype=bool), observed).follow_up is None
+
+
 def test_a_horizon_that_hardly_anyone_reaches_is_refused():
     frame = simulate("null drug", 1000).frame.drop(columns="drug")
     data = load_dataset(frame, Roles("outcome", ("dead",), "years", 10.4))
