@@ -33,6 +33,7 @@ class Entry:
     papers_grid: Grid | None = None
     is_regression: bool = False
     gives_risks: bool = False  # its scores are meant as log-odds, and need little calibration
+    is_quick: bool = False  # beside the trees, on a table of ordinary length
     one_at_a_time: bool = False  # see `catboost_alone`
     keeps_rows: bool = False  # the fitted model holds patients' rows
     approximation: tuple[int, str] | None = None  # above this many rows, and what is done
@@ -82,6 +83,7 @@ CATALOGUE: dict[str, Entry] = {
         linear.fit_logistic,
         _RIDGE_GRID,
         is_regression=True,
+        is_quick=True,
         gives_risks=True,
     ),
     "cox": Entry(
@@ -91,6 +93,7 @@ CATALOGUE: dict[str, Entry] = {
         linear.fit_cox,
         _RIDGE_GRID,
         is_regression=True,
+        is_quick=True,
         gives_risks=True,
     ),
     "naive-bayes": Entry(
@@ -100,6 +103,7 @@ CATALOGUE: dict[str, Entry] = {
         linear.fit_bayes,
         {"smoothing": (0.001, 0.01, 0.1, 0.3, 1.0, 3.0)},
         {"smoothing": tuple(10.0**power for power in range(-9, 1))},
+        is_quick=True,
     ),
     "knn": Entry(
         "kNN",
@@ -109,6 +113,7 @@ CATALOGUE: dict[str, Entry] = {
         {"neighbours": (3, 7, 15, 30, 60, 100, 200)},
         {"neighbours": tuple(range(1, 101))},
         keeps_rows=True,
+        is_quick=True,
         approximation=(kernels.KNN_ROWS, f"neighbours among {kernels.KNN_ROWS:,} sampled rows"),
     ),
     "svm": Entry(
@@ -125,6 +130,7 @@ CATALOGUE: dict[str, Entry] = {
             "cost": tuple(2.0**power for power in range(6)),
         },
         keeps_rows=True,
+        is_quick=True,
         approximation=(kernels.EXACT_SVM_ROWS, f"kernel on {kernels.SVM_LANDMARKS} landmark rows"),
     ),
     "random-forest": Entry(

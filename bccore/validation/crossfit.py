@@ -170,9 +170,10 @@ def plan_folds(data: Dataset, recipe: Recipe) -> tuple[folds.Fold, ...]:
 
 
 def _in_turn(learners: Sequence[str], splits: Sequence[Split]) -> list[tuple[str, Split]]:
-    """Model by model, but with the fits that would queue for one another spread among the rest."""
-    first, *rest = learners
-    places = {(first, split): -1.0 for split in splits}
+    """Model by model, but fits that would queue for one another are spread among slow others."""
+    quick = [name for name in learners if name == learners[0] or CATALOGUE[name].is_quick]
+    rest = [name for name in learners if name not in quick]
+    places = dict.fromkeys(product(quick, splits), -1.0)
     for queueing in (False, True):
         names = [name for name in rest if CATALOGUE[name].one_at_a_time == queueing]
         fits = list(product(names, splits))
