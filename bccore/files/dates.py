@@ -18,7 +18,6 @@ from bccore.files.cells import Cells
 Dates = NDArray[np.datetime64]
 
 # In English, German, French, Spanish, Portuguese, Italian and Dutch.
-_STARTS = ("diagnosis", "diagnosed", "surgery", "operation", "entry", "enrolled")
 _MONTH_NAMES = (
     "january januar janvier enero janeiro gennaio januari",
     "february februar février febrero fevereiro febbraio februari",
@@ -59,7 +58,7 @@ _FORMS = tuple(
         rf"(?P<month>{_MONTH})-(?P<year>\d\d)",
     )
 )
-_DAY_AND_MONTH = re.compile(rf"\d\d?[-. ]+({_MONTH})|({_MONTH})[- ]\d\d?", re.IGNORECASE)
+_DAY_AND_MONTH = re.compile(rf"(\d\d?)[-/. ]+({_MONTH})|({_MONTH})[-/. ](\d\d?)", re.IGNORECASE)
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d:\d\d)?", re.ASCII)
 _PAST_TWELVE = r"(?:1[3-9]|2\d|3[01])"
 _DAY_FIRST = rf"^\s*{_PAST_TWELVE}[-/.]\d\d?[-/.]\d\d"
@@ -83,10 +82,11 @@ def _match(text: str) -> re.Match[str] | None:
     return next((match for match in matches if match and _month(match["month"]) is not None), None)
 
 
-def is_day_and_month(text: str) -> bool:
-    """As 14-Oct, which a spreadsheet makes of 10-14."""
+def as_range(text: str) -> str:
+    """10-14, of which a spreadsheet made 14-Oct; empty for other text."""
     match = _DAY_AND_MONTH.fullmatch(text)
-    return bool(match and _month(match[1] or match[2]))
+    month = match and _month(match[2] or match[3])
+    return "-".join(map(str, sorted([month, int(match[1] or match[4])]))) if match and month else ""
 
 
 def looks_like_date(text: str) -> bool:
@@ -176,7 +176,7 @@ def are_dates(name: str, values: Floats) -> bool:
     """Whether a column is named as a date, and nine of its numbers in ten could be one."""
     name = names.words(name)
     dated = names.says_date(name)
-    if not dated and not (names.says_outcome(name) or name in _STARTS):
+    if not dated and not (names.says_outcome(name) or (names.says_start(name) and " " not in name)):
         return False
     filled = values[values > 0]  # a spreadsheet's formula gives 0 for an empty date
     # Under "last contact", no follow-up is 68 years at the shortest: the days count from 1900.

@@ -25,7 +25,7 @@ _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
     *("cp1252", "cp1254", "cp1251", "gb18030", "cp932"),
 )
-_WORDS_ONLY = bytes.maketrans(b"0123456789.,;\t\r", b"\n" * 15)
+_WORDS_ONLY = bytes.maketrans(b"0123456789.,;\t\r\x1a", b"\n" * 16)
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _ANY_SEPARATOR = re.compile("[,;\t|]")
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
@@ -38,8 +38,6 @@ def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     """The text in UTF-8, and the encoding that it was in."""
     import chardet
 
-    if data.endswith(b"\n\x1a"):  # old laboratory systems end a file with Ctrl-Z
-        data = data[:-1]
     telling = data[:10_000] if data.isascii() else data  # an accent may come last
     encoding = encoding or chardet.detect(
         telling.translate(_WORDS_ONLY), max_bytes=len(data), include_encodings=_ENCODINGS

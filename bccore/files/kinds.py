@@ -331,11 +331,8 @@ def _as_categories(cells: _Texts, declared: Sequence[str]) -> Typed:
         sentence = "{} joined another spelling of the same category."
         cells.report("merged-spellings", "note", merged, sentence)
     if any(words.RANGE.fullmatch(label) for label in tally):
-        dated = [dates.is_day_and_month(t) or dates.looks_like_date(t) for t in labels]
-        sentence = (
-            "a spreadsheet seems to have turned ranges into dates in {}. "
-            "They were kept as categories, under those names."
-        )
+        dated = [bool(dates.as_range(t)) or dates.looks_like_date(t) for t in labels]
+        sentence = "a spreadsheet seems to have turned ranges into dates in {}."
         cells.report("ranges-as-dates", "warning", np.array(dated), sentence)
     categories = pd.Index([spellings[key] for key in order], dtype="str")
     values = pd.Categorical.from_codes(codes[cells.codes], categories, validate=False)

@@ -272,8 +272,11 @@ def _footer_text(columns: Sequence[pa.ChunkedArray], row: int) -> str:
 def _tallies(columns: Sequence[pa.ChunkedArray], texts: Row, row: int) -> bool:
     """A row of counts or shares needs no label: it has numbers under columns of words."""
     filled = [i for i, text in enumerate(texts) if text]
-    if row < 20 or not all(map(looks_like_number, (texts[i] for i in filled[1:]))):
+    if row < 20 or not filled or not all(map(looks_like_number, (texts[i] for i in filled[1:]))):
         return False
+    if filled[0] == 0 and len(filled) <= len(texts) / 3 and texts[0].replace(" ", "").isalpha():
+        # Or it is nearly empty, with a label under a column of numbers.
+        return all(map(is_value, filter(None, distinct(columns[0].slice(0, 20))[0])))
     worded = 0
     for i in filled[1:]:
         if is_text(columns[i]):

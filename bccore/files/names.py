@@ -128,7 +128,8 @@ _says_later = _has(
 _says_late_record = _has(
     r"hospice|palliati\w+|salvage|(?:second|2 nd|third) line|lines of (?:therapy|treatment)"
     r"|attained age|(?:age|year) (?:at|of) exit|exit (?:age|year)|form completion|eosstt|im verlauf"
-    r"|best (?:overall )?response"
+    r"|best (?:overall )?response|(?:local|\w*regional|distant|contralateral) (?:failure|event)"
+    r"|lrr|ibtr|second primary"
 )
 # What follows a diagnosis, or the surgery that shows a response. A prognosis may use either.
 _AFTERMATH = (
@@ -144,10 +145,12 @@ _AFTERMATH = (
         _has(r"yp ?[tn]\w*|rcb|miller payne|residual(?!.*\b(?:mri|ultrasound|imaging|pet)\b)"),
     ),
 )
-_says_changing = _has(r"\w*metasta[sz]\w*|mets|远处转移|current age|age now")
+_says_changing = _has(
+    r"\w*metasta[sz]\w*|(?:distant|bone|liver|lung|brain)?mets|远处转移|current age|age now"
+)
 _says_first_day = _has(
     r"at|initial\w*|primar\w+|synchron\w+|de novo|\w*nod\w+|lymph\w*|ln|axill\w+|sentinel|sln"
-    r"|ajcc|stag\w+|patholog\w+|[cp]?m|prev\w*|sex|gender|age group"
+    r"|ajcc|stag\w+|patholog\w+|[cp]?m|prev\w*|sex|gender|old(?:er)?"
 )
 _says_follow_up = _has(
     rf"futime|survtime|(?:{_ENDPOINT}|rec|d|r|s|cens|event|obs) ?time|tte|ttp"
@@ -165,14 +168,12 @@ says_identifier = _has(
 _says_never_negative = _has(
     r"age|size|diam|diameter|weight|height|bmi|nodes?|count|radius|area|volume|pulse|glucose"
 )
-_says_large_amount = _has(
+_says_quantity = _has(
     r"platelets?|plt|thrombo\w+|[rw]bc|\w+cytes?|cells|reads|copies|load|costs?|charges?|income"
+    r"|ferritin\w*|crp|esr|afp|cea|psa|ca (?:125|15 3|19 9)|ldh|ggt|alt|ast|alp|bilirubin\w*"
+    r"|insulin|er|pg?r|troponin|d dimer|\w*bnp|[mnpuμ]?(?:g|mol|i?u) [mduμ]? ?l"
 )
-_says_analyte = _has(
-    r"ferritin\w*|crp|esr|afp|cea|psa|ca (?:125|15 3|19 9)|ldh|ggt|alt|ast|alp|bilirubin\w*|insulin"
-    r"|er|pg?r|troponin|d dimer|\w*bnp|[mnpuμ]?(?:g|mol|i?u) [mduμ]? ?l"
-)
-says_number = _has(r"(?:no|nr|num|number)$|^(?:urn|chi|ur|umrn|uhid|nhi|nhc|ipp)$")
+says_number = _has(r"(?:no|nr|num|number)$")
 says_severity = _has(r"\w*stag(?:e|ing)|grade|[cp]?[tnm]|tnm|ajcc|\w*metasta\w+|bi ?rads|risk")
 says_relative = _has(
     r"change|diff\w*|delta|gain|loss|z|zscore|log\w*|ln|std|scaled|standardi[sz]ed|cent[e]?red"
@@ -240,10 +241,6 @@ def says_aftermath(text: str, outcome: str) -> bool:
     return found and not _says_baseline(text)
 
 
-def says_spread(text: str) -> bool:
-    return _says_changing(text) and not _says_baseline(text)
-
-
 def says_at_start(text: str) -> bool:
     return _says_first_day(text) or _says_baseline(text)
 
@@ -258,7 +255,7 @@ def says_never_negative(text: str) -> bool:
 
 
 def says_measured(text: str) -> bool:
-    return _says_never_negative(text) or _says_large_amount(text) or _says_analyte(text)
+    return _says_never_negative(text) or _says_quantity(text)
 
 
 def says_never_zero(text: str) -> bool:

@@ -47,7 +47,7 @@ _MILLIMETRES = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4}
 _DAYS = {"day": 1.0, "week": 7.0, "month": 365.25 / 12, "year": 365.25}
 _GRADED = re.compile(r"grad|stag|stadi", re.IGNORECASE)
 _NODES = re.compile(r"nod|lymph|gangli|\bl[nk]", re.IGNORECASE)
-_OUT_OF = re.compile(r"(\d\d?) ?(?:/|of|out of) ?(\d\d?)")
+_OUT_OF = re.compile(r"\(?(\d\d?)\+? ?(?:/|of|out of) ?(\d\d?)\)?")
 _NEGATIVE = re.compile(r"\((\d[\d.,]*)\)|(\d[\d.,]*)-")
 _USUAL_MISSING = pa.array(
     sorted({text for w in MISSING for text in (w, w.upper(), w.title(), f"[{w.title()}]")})

@@ -22,7 +22,7 @@ MISSING = frozenset(
 SIGNS = frozenset("-–—")  # "missing" as a rule, but "negative" in a column that also has +
 SIGNED = {"+": "positive", "-": "negative"}  # where a column holds nothing else
 RANGE = re.compile(r"\d+ ?[-–] ?\d+")
-NAMED_CELL = re.compile(r"([^\W\d][^:]{0,80}):(?: +|$)(.*)")  # as "age: 54"
+NAMED_CELL = re.compile(r"([^\W\d][^:=<>]{0,80}?) ?[:=] *(.*)")  # as "age: 54"
 
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u2060\ufeff]")
 _ODD_SPACE = re.compile(r"[^\S ]+")

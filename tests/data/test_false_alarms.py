@@ -88,3 +88,14 @@ def test_a_code_for_unknown_does_not_hide_which_is_the_event(patients):
     patients["pCR"] = np.where(patients.index < 5, 999, patients.pop("status") == "dead")
     data = load_dataset(patients)
     assert (data.outcome.event, len(data)) == (("1",), 395)
+
+
+def test_a_labelled_tally_is_no_patient_but_one_with_few_values_is(patients):
+    text = patients.assign(x=1, y=2).to_csv(index=False)
+    assert len(load_table(f"{text}Deaths,,,,120,,\n".encode()).frame) == 400
+    assert len(load_table(f"{text}61,,,,dead,,\n".encode()).frame) == 401
+
+
+def test_a_cell_may_carry_its_name_but_a_band_keeps_its_sign():
+    frame = load_table(b"age,size\nage=54,size>=20\nAge:61,size<20\nage=47,size<20\n").frame
+    assert frame.iloc[0].tolist() == [54, "size>=20"]

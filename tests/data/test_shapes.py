@@ -255,3 +255,18 @@ def test_a_placeholder_joins_no_patients(cohort):
     numbers = np.where(cohort.index < 200, 0, 5000 + cohort.index // 2)
     groups = load_dataset(cohort.assign(patient_id=numbers), TIMED).observed.groups
     assert len(set(groups)) == 200 + 200
+
+
+def test_a_number_on_a_patients_first_row_alone_holds_her_rows_together(cohort, random):
+    frame = cohort.loc[cohort.index[:200].repeat(3)].reset_index(drop=True)
+    frame["marker"] = random.normal(size=ROWS)
+    frame.insert(0, "ID", pd.Series(frame.index + 7000).where(frame.index % 3 == 0))
+    assert list(load_dataset(frame, TIMED).observed.groups) == list(frame.index // 3)
+    cohort.insert(0, "ID", frame["ID"])  # merely missing
+    assert load_dataset(cohort, TIMED).observed.groups is None
+
+
+@pytest.mark.parametrize(("name", "expected"), [("v1", {"v1"}), ("Urine output", set())])
+def test_a_looser_shape_counts_only_under_a_name_that_says_nothing(cohort, random, name, expected):
+    cohort[name] = random.gamma(1.6, np.where(cohort["death"], 400, 1000)).clip(max=6000).round()
+    assert left_out(cohort.drop(columns="days"), Roles("death")) == expected

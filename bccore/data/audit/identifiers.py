@@ -157,7 +157,7 @@ def _is_issued(values: pd.Series, profile: Profile) -> bool:
     even = np.corrcoef(numbers, ranks)[0, 1]
     scales = (numbers, np.cbrt(numbers), np.log1p(numbers))
     bell = max(np.corrcoef(scale, ndtri(ranks))[0, 1] for scale in scales)
-    if profile.median >= 1e6 or bell < 0.95:
+    if profile.median >= 1e6 or (bell < 0.95 and profile.p5 >= 10_000):
         return bool(bell < max(even, 0.96))
     top = 10 ** len(f"{profile.high:.0f}")
     fills_its_digits = profile.p5 < 0.2 * top and profile.p95 > 0.85 * top

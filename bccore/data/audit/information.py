@@ -48,7 +48,11 @@ def unusable(profiles: Sequence[Profile], rows: int) -> Iterator[Verdict]:
                     "write that in the file."
                 )
             yield Verdict("constant", "note", name, claim, "excluded")
-        elif _is_in_range_of_dates(profile) and profile.low > 29_000:
+        elif (
+            _is_in_range_of_dates(profile)
+            and profile.low > 29_000
+            and not names.says_measured(profile.text)
+        ):
             claim = "may be a date that was saved as a number."
             yield doubt("suspected-date", name, claim, leave_out=True)
 

@@ -26,7 +26,6 @@ _FOLLOW_UP = "is a follow-up time, which is not known on the day of a prediction
 
 def leaks_by_name(profiles: Sequence[Profile], about: str, over_time: bool) -> Iterator[Verdict]:
     """`about` is the outcome's name and values, which may say that it comes `over_time`."""
-    returns = names.event_topic(about) == "recurrence"
     for profile in profiles:
         timed = profile.column.kind == "number" and profile.distinct > 6
         for text in filter(None, (profile.text, names.words(profile.column.label))):
@@ -48,10 +47,6 @@ def leaks_by_name(profiles: Sequence[Profile], about: str, over_time: bool) -> I
                 claim = "is named like something that is only known after the day of a prediction."
                 severity: Severity = "note" if profile.column.kind == "date" else "warning"
                 yield Verdict("known-later", severity, profile.name, claim, "excluded")
-                break
-            if returns and names.says_spread(text) and profile.distinct == 2 <= profile.only_events:
-                claim = "is a metastasis that only patients with the event have: a part of it."
-                yield Verdict("known-later", "warning", profile.name, claim, "excluded")
                 break
             if over_time and (names.says_undated(text) or _TIME_TO.search(text)):
                 claim = "may have been recorded during follow-up."
@@ -223,17 +218,9 @@ def _telling_blanks(
 def _only_for_events(
     frame: pd.DataFrame, profiles: Sequence[Profile], observed: Observed
 ) -> Iterator[Verdict]:
-    """What only events have, with 0 or "no" typed in place of the blanks."""
+    """What only events have, with 0 typed in place of the blanks."""
     for profile in profiles:
         others = profile.filled - profile.filled_events
-        # No honest sign is seen in half of the events and in none of 500 others.
-        flags = profile.distinct == 2 and profile.only_events >= max(profile.filled_events / 2, 20)
-        if flags and others >= 500:
-            claim = (
-                f"has a value that {profile.only_events:,} rows with the event have and none "
-                "without it, so it gives the outcome away."
-            )
-            yield Verdict("filled-by-outcome", "warning", profile.name, claim, "excluded")
         # With every other row at 0, an AUC of 0.65 means a value for 30% of the events.
         if profile.is_measurement and profile.low == 0 and profile.auc >= 0.65 and others >= 100:
             given = frame[profile.name].to_numpy() > 0

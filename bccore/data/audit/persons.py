@@ -13,6 +13,7 @@ from bccore.data.follow_up import as_numbers
 from bccore.files import names
 
 _WINDOW_DAYS = 5 * 365
+_COLUMNS_COMPARED = 40
 _NUMBERED_SAMPLE = r"^(?P<stem>.*\d)[-_./ ][A-Za-z]{0,6}(?P<number>\d\d?)$"
 
 
@@ -56,6 +57,20 @@ def without_namesakes(
             yield [*key, *births], patient_codes(person.ngroup().where(frame[key[0]].notna()))
         elif not numbered or unnamed_patient(frame, [by_name[key[0]]]):
             yield key, codes
+
+
+def filled_down(frame: pd.DataFrame, name: str) -> pd.Series:
+    """An identifier that only a patient's first row has, as when merged cells are saved as CSV."""
+    blank = frame[name].isna()
+    if blank.mean() < 0.1 or blank.iloc[0]:
+        return frame[name]
+    others = frame.iloc[:, :_COLUMNS_COMPARED].drop(columns=name, errors="ignore")
+    for _, values in others.items():
+        codes = pd.Series(pd.factorize(values)[0], frame.index)
+        goes_on = (codes < 0) | (codes == codes.shift())
+        if goes_on[blank].mean() >= 0.95 and goes_on[~blank].mean() <= 0.5:
+            return frame[name].ffill()
+    return frame[name]
 
 
 def stem_codes(labels: pd.Series) -> Ints | None:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from bccore.arrays import Bools, Ints
 from bccore.data.audit import copies, identifiers
-from bccore.data.audit.persons import person_codes, stem_codes, without_namesakes
+from bccore.data.audit.persons import filled_down, person_codes, stem_codes, without_namesakes
 from bccore.data.audit.profile import Profile
 from bccore.data.audit.verdict import Handled
 from bccore.data.columns import Column
@@ -62,10 +62,14 @@ def row_groups(
                 or (profile.name in roles.keep and identifiers.is_named(profile))
             )
             and identifiers.names_patients(profile)
-            and (profile.filled >= len(frame) / 2 or names.says_patient(profile.text))
+            and (
+                profile.filled >= len(frame) / 2
+                or names.says_patient(profile.text)
+                or profile.text == "id"
+            )
         ]
     )
-    keys = [([name], identifiers.patient_codes(frame[name])) for name in patients]
+    keys = [([name], identifiers.patient_codes(filled_down(frame, name))) for name in patients]
     if not roles.patient_id:
         keys = list(without_namesakes(frame, profiles, keys))
     if not roles.patient_id and (person := person_codes(frame, profiles)):

@@ -123,7 +123,9 @@ def one_class_levels(
         )
         # Stage IV may be fatal to all, and many signs of one disease are pure together.
         alone = len(found) <= 2 and not names.says_severity(profile.text)
-        if with_event and alone and chance < -40 and profile.filled - profile.filled_events >= 200:
+        others = profile.filled - profile.filled_events
+        sweeping = profile.distinct == 2 and pure >= profile.filled_events / 2 and others >= 500
+        if with_event and (sweeping or (alone and chance < -40 and others >= 200)):
             claim += ", so it gives the outcome away."
             yield Verdict("filled-by-outcome", "warning", profile.name, claim, "excluded")
         elif alone or (with_event and chance < -60):

@@ -41,7 +41,7 @@ def times_by_shape(
             f"may be a follow-up time: it starts near 0 and is {side} with the event "
             f"(AUC {profile.strength:.2f} alone)."
         )
-        leave_out = (few or expected) if sure else (few and expected and profile.auc < 0.5)
+        leave_out = (few or expected) if sure else (few and expected and profile.auc <= 0.3)
         yield doubt("suspected-time", profile.name, claim, leave_out)
 
 
@@ -69,6 +69,8 @@ def _is_censored_time(profile: Profile, values: pd.Series, event: Bools) -> bool
 
 def _starts_near_zero(profile: Profile) -> bool:
     """From near 0 over a wide, fairly even range."""
+    if re.search(r"[a-z]{4} [a-z]{4}", profile.text) and not names.says_duration(profile.text):
+        return False  # a name that is spelt out would say so
     if profile.p5 > 0.25 * profile.median and profile.high > 2 * profile.p95:
         return False  # a bell with a long tail
     # Events end follow-up early. The reverse needs survival to be the event, so it must fit better.
@@ -109,12 +111,13 @@ def second_endpoints(
 
     Whoever makes a table keeps its endpoints together, after the facts of the first day.
     """
-    flags = {p.name: p for p in profiles if p.distinct == 2 and not names.says_at_start(p.text)}
+    pairs = (p for p in profiles if p.distinct == 2 and not names.says_measured(p.text))
+    flags = {p.name: p for p in pairs if not names.says_at_start(p.text)}
     odds = {name: _least_odds_ratio(frame[name], event) for name in flags}
     close = [
         name
         for name, profile in flags.items()
-        if odds[name] >= 6 and profile.strength >= 0.65 and not names.says_severity(profile.text)
+        if odds[name] >= 5 and profile.strength >= 0.65 and not names.says_severity(profile.text)
     ]
     runs = [list(run) for _, run in groupby(frame.columns, key=flags.__contains__)]
     for before, run, after in zip(runs, runs[1:], [*runs[2:], [""]], strict=False):
@@ -129,7 +132,7 @@ def second_endpoints(
                 yield doubt("suspected-leak", name, claim, leave_out=True)
     if followed and len(close) == 1:  # several are the signs of one grave state
         claim = "may be a second endpoint: it goes with the event as few risk factors do."
-        yield doubt("suspected-leak", close[0], claim, leave_out=False)
+        yield doubt("suspected-leak", close[0], claim, leave_out=True)
 
 
 def statuses_beside(
@@ -150,10 +153,10 @@ def statuses_beside(
 
 
 def _least_odds_ratio(flag: pd.Series, event: Bools) -> float:
-    """The lower end of Woolf's 99% interval, whichever of the two values goes with the event."""
+    """The lower end of Woolf's 95% interval, whichever of the two values goes with the event."""
     codes = pd.factorize(flag)[0]
     cells = np.bincount(2 * codes[codes >= 0] + event[codes >= 0], minlength=4) + 0.5
-    return math.exp(abs(np.log(cells) @ [1, -1, -1, 1]) - 2.58 * math.sqrt((1 / cells).sum()))
+    return math.exp(abs(np.log(cells) @ [1, -1, -1, 1]) - 1.96 * math.sqrt((1 / cells).sum()))
 
 
 def _ranked(profiles: Sequence[Profile]) -> list[Profile]:

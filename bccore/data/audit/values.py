@@ -1,6 +1,5 @@
 """Cells that are not what they seem: codes for missing, typing errors, a spreadsheet's damage."""
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
@@ -13,6 +12,7 @@ from bccore.data.columns import Column, as_category
 from bccore.data.roles import Roles
 from bccore.errors import Finding, Severity
 from bccore.files import names
+from bccore.files.dates import as_range
 from bccore.files.words import RANGE, counted
 from bccore.phrases import joined, listing
 
@@ -22,9 +22,6 @@ _HIGH_CODES = frozenset(
 _LOW_CODES = frozenset([-1, -7, -8, -9, -88, -98, -99, -888, -999, -9999, -99999])
 _NEVER_CODES = frozenset(10.0**power for power in range(4, 10))
 _REGISTRY_CODES = ((95, 99), (988, 999), (9988, 9999))
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH = "|".join(_MONTHS)
-_DATE = re.compile(rf"(\d\d?)[-/ .]({_MONTH})|({_MONTH})[-/ .](\d\d?)", re.IGNORECASE)
 _RARE = 5  # a category with fewer rows than this
 _OLDEST = 120
 
@@ -183,7 +180,7 @@ def _zero_code(column: Column, values: pd.Series) -> Iterator[_Fault]:
     gap = least / real.median()
     if names.says_never_zero(text) and gap >= 0.1:
         yield _as_missing(column, values, [0], certain=True)
-    elif (gap >= 0.3 or text == "insulin") and (values == 0).sum() >= 3:
+    elif gap >= 0.3 and (values == 0).sum() >= 3:
         yield _as_missing(column, values, [0], certain=False)
 
 
@@ -270,12 +267,7 @@ def _ranges_as_dates(column: Column, values: pd.Series) -> Iterator[_Fault]:
     labels = list(values.cat.categories)
     if not any(map(RANGE.fullmatch, labels)):
         return
-    codes = []
-    for label in labels:
-        if date := _DATE.fullmatch(label):
-            ends = int(date[1] or date[4]), _MONTHS.index((date[2] or date[3]).lower()) + 1
-            codes.append((label, f"{min(ends)}-{max(ends)}"))
-    if codes:
+    if codes := [(label, as_range(label)) for label in labels if as_range(label)]:
         restored = replace(column, codes=(*column.codes, *codes))
         claim = (
             f"holds ranges that a spreadsheet turned into dates: {listing([c for c, _ in codes])}."
