@@ -97,22 +97,31 @@ def press(page, name):
     settle(page)
 
 
-def pick(page, label, option):
-    """Pick from a select box, without waiting for the answer.
+def until_it_takes(gesture):
+    """Repeats a gesture that a page in motion can miss, as a person would.
 
-    A menu shuts if anything around it scrolls, as an expander does while it unfolds. A person
-    would open it again, and so does this.
+    It is given the milliseconds for which to wait for its effect.
     """
-    menu = page.get_by_role("combobox", name=label).first
     deadline = time.monotonic() + PATIENCE_MS / 1000
     while True:
-        if menu.get_attribute("aria-expanded") != "true":
-            menu.click()
         try:
-            return page.get_by_role("option", name=option).first.click(timeout=2000)
+            return gesture(3000)
         except BrowserTimeout:
             if time.monotonic() > deadline:
                 raise
+
+
+def pick(page, label, option):
+    """Pick from a select box, without waiting for the answer."""
+    menu = page.get_by_role("combobox", name=label).first
+
+    def attempt(wait):
+        # A menu shuts if anything around it scrolls, as an expander does while it unfolds.
+        if menu.get_attribute("aria-expanded") != "true":
+            menu.click()
+        page.get_by_role("option", name=option).first.click(timeout=wait)
+
+    until_it_takes(attempt)
 
 
 def choose(page, label, option):

@@ -16,7 +16,7 @@ from bccore.paths import APP_FOLDER
 from bccore.patients.scoring import one_patient, score_patients
 from bccore.server.workspace import Workspace
 from bccore.store.models import save_model
-from tests.browser import open_tab, settle
+from tests.browser import open_tab, settle, until_it_takes
 from tests.tables import patients, quick
 
 
@@ -150,10 +150,19 @@ def test_clicking_a_point_opens_that_patient(page, app_url):
     expect(page.get_by_text("Still sharpening")).to_have_count(0)
     open_tab(page, "One column")
     point = page.locator(".scatterlayer .point").first
-    point.hover(force=True)
-    title, value = page.locator(".hovertext .line").first.text_content().split(": ")
-    point.click(force=True)
-    expect(page.get_by_role("heading", name="Patient", level=1)).to_be_visible()
+
+    def point_at(wait):
+        page.mouse.move(0, 0)
+        point.hover(force=True)
+        return page.locator(".hovertext .line").first.text_content(timeout=wait)
+
+    def open_patient(wait):
+        if point.count():
+            point.click(force=True, timeout=wait)
+        page.get_by_role("heading", name="Patient", level=1).wait_for(timeout=wait)
+
+    title, value = until_it_takes(point_at).split(": ")
+    until_it_takes(open_patient)
     settle(page)
     entered = page.get_by_role("textbox", name=title).input_value()
     assert float(entered) == pytest.approx(float(value.replace(",", "")), rel=1e-3)
