@@ -268,5 +268,6 @@ def test_a_number_on_a_patients_first_row_alone_holds_her_rows_together(cohort, 
 
 @pytest.mark.parametrize(("name", "expected"), [("v1", {"v1"}), ("Urine output", set())])
 def test_a_looser_shape_counts_only_under_a_name_that_says_nothing(cohort, random, name, expected):
-    cohort[name] = random.gamma(1.6, np.where(cohort["death"], 400, 1000)).clip(max=6000).round()
+    values = random.uniform(0, np.where(cohort["death"], 1000, 3000)).round()
+    cohort[name] = np.append(values[:-3], [5500, 5600, 5700])  # a long tail
     assert left_out(cohort.drop(columns="days"), Roles("death")) == expected
