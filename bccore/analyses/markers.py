@@ -21,6 +21,7 @@ from bccore.evaluation.discrimination import auc
 from bccore.evaluation.influence import Estimate, Sampling, Undefined, or_undefined
 from bccore.evaluation.statistic import Statistic
 from bccore.evaluation.thresholds import ThresholdRule, choose_threshold
+from bccore.files.words import counted
 from bccore.models.recipe import Recipe
 
 HELD_OUT = ("sensitivity", "specificity", "lr_pos", "lr_neg", "dor")
@@ -55,7 +56,7 @@ class MarkerTable:
     skipped: dict[str, str]  # a column, and why it is no marker
 
     def __repr__(self) -> str:
-        return f"<{len(self.markers)} markers of {self.data.name}>"
+        return f"<{counted(len(self.markers), 'marker')} of {self.data.name}>"
 
     def to_json(self) -> dict[str, Any]:
         markers = {name: marker.to_json() for name, marker in self.markers.items()}

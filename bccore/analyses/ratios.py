@@ -20,6 +20,7 @@ from bccore.data.dataset import Dataset
 from bccore.data.observed import Observed
 from bccore.evaluation.influence import Undefined
 from bccore.evaluation.statistic import Statistic
+from bccore.files.words import counted
 
 _REDUNDANT = "Other columns determine it, in whole or in part."
 
@@ -52,7 +53,7 @@ class RegressionTable:
     largest: int  # the terms of the largest model
 
     def __repr__(self) -> str:
-        return f"<{self.ratio}s of {len(self.variables)} columns of {self.data.name}>"
+        return f"<{self.ratio}s of {counted(len(self.variables), 'column')} of {self.data.name}>"
 
     @property
     def ratio(self) -> str:
