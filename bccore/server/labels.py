@@ -36,7 +36,7 @@ def table_name(table: TableKey, runs: Sequence[Run]) -> str:
     """With its sheet; and numbered, where runs were made on several files of one name."""
     files = [*dict.fromkeys(run.table.digest for run in runs if run.table.name == table.name)]
     which = f" (file {files.index(table.digest) + 1})" if files[1:] else ""
-    return table.name + which + (f", sheet {table.sheet}" if table.sheet else "")
+    return table.name + which + table.of_sheet
 
 
 def _outcome(run: Run) -> str:

@@ -8,9 +8,12 @@ from typing import Any, TypeVar
 
 from cachetools import LRUCache
 
+from bccore.cohorts.recognition import describe
 from bccore.compute.progress import Progress
 from bccore.compute.spark import Spark
+from bccore.data.choice import outcome_candidates
 from bccore.data.dataset import Dataset
+from bccore.data.described import Described
 from bccore.data.inspection import Inspection
 from bccore.evaluation.thresholds import ThresholdRule
 from bccore.files.table import Table
@@ -24,7 +27,7 @@ from bccore.store.recipes import RecipeFile
 from bccore.validation.comparison import Comparison
 from bccore.validation.crossfit import Fitter, cross_fit
 from bccore.validation.final import train_model
-from bccore.validation.recommendation import recommend
+from bccore.validation.recommendation import Recommendation, recommend
 from bccore.validation.sweep import sweep
 
 T = TypeVar("T")
@@ -170,9 +173,20 @@ class Workspace:
         """The model that the user chose, or else the recommended one."""
         if self.model_name and self.model_name in comparison.results:
             return self.model_name
-        recommendation = self.remember(("recommend", comparison), lambda: recommend(comparison))
+        recommendation = self.recommendation(comparison)
         assert recommendation is not None
         return recommendation.shown
+
+    def recommendation(self, comparison: Comparison) -> Recommendation | None:
+        return self.remember(("recommend", comparison), lambda: recommend(comparison))
+
+    def described(self, table: Table) -> Described:
+        return self.remember(("described", table), lambda: describe(table))
+
+    def outcomes(self, table: Table) -> list[str]:
+        """The columns that could be its outcome."""
+        described = self.described(table)
+        return self.remember(("outcomes", table), lambda: [*outcome_candidates(described)])
 
     def model(self, comparison: Comparison, name: str) -> Model:
         """One of a comparison's models, fitted on all rows."""

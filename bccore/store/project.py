@@ -54,6 +54,11 @@ class TableKey:
         sheet = table.read_as.sheet if table.sheets[1:] else None
         return cls(table.name, sheet, source.digest if source else "")
 
+    @property
+    def of_sheet(self) -> str:
+        """What follows the file's name."""
+        return f", sheet {self.sheet}" if self.sheet else ""
+
 
 @dataclass(frozen=True)
 class Tried:

@@ -187,8 +187,7 @@ def table(
             frame,
             hide_index=True,
             column_config=looks | dict(columns or {}),
-            height="content" if len(frame) <= most_rows else _ROW_HEIGHT * (most_rows + 1),
-            row_height=_ROW_HEIGHT,
+            **rows_in_view(len(frame), most_rows),
             placeholder="",
             alt=name,
         )
@@ -203,6 +202,12 @@ def table(
                 type="tertiary",
                 icon=":material/download:",
             )
+
+
+def rows_in_view(rows: int, most: int) -> dict[str, Any]:
+    """A table's heights. One that scrolls ends on half a row, which shows that there is more."""
+    height = "content" if rows <= most else int(_ROW_HEIGHT * (most + 1.65))
+    return {"height": height, "row_height": _ROW_HEIGHT}
 
 
 def _width(cells: pd.Series) -> int | None:

@@ -12,6 +12,7 @@ from bccore.evaluation.thresholds import ThresholdRule
 from bccore.models.recipe import Recipe
 from bccore.paths import APP_FOLDER
 from bccore.server.workspace import Workspace
+from bccore.ui.evaluate.second import last_second_cohort
 from bccore.ui.evaluate.sections import QUESTIONS
 from bccore.validation.crossfit import compare
 from bccore.validation.final import train_model
@@ -169,7 +170,7 @@ def test_one_click_gives_the_rule_to_the_run_and_its_model(page, trained, monkey
     trained.adopt_rule(ThresholdRule())
 
 
-def test_a_second_cohort_is_divided_by_its_own_columns(page):
+def test_a_second_cohort_is_divided_by_its_own_columns_and_can_be_removed(page, trained):
     frame = load_table("gbsg").frame
     frame["centre"] = ["North", "South"] * 343
     upload(
@@ -178,3 +179,6 @@ def test_a_second_cohort_is_divided_by_its_own_columns(page):
     )
     choose(checked(page, "Subgroups"), "selectbox", "Divide the patients", "centre", "Subgroups")
     assert page.dataframe[0].value.iloc[:, 0].tolist() == ["North", "South"]
+    assert last_second_cohort(trained, trained.data).table.name == "other.csv"
+    page.file_uploader[0].set_value(None).run()
+    assert last_second_cohort(trained, trained.data) is None

@@ -4,17 +4,17 @@ from typing import Any
 
 import streamlit as st
 
-from bccore.data.described import NEEDS_GENE_TEST
 from bccore.server.workspace import Workspace
-from bccore.ui.analyses.common import choose_columns, computed, offered, show_result
+from bccore.ui.analyses.common import choose_columns, computed, show_result
 from bccore.ui.kept import kept
 from bccore.workflows.analysing import Study
+from bccore.workflows.suggestions import first_addition
 
 
 def show(workspace: Workspace, study: Study) -> None:
     key = f"added value {study.data.name}"
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        add = choose_columns(workspace, study, "add", key, [_first_addition(study)])
+        add = choose_columns(workspace, study, "add", key, [first_addition(study)])
         base = choose_columns(workspace, study, "base", key, [], placeholder="All other predictors")
         percent = kept(
             workspace,
@@ -44,10 +44,3 @@ def show(workspace: Workspace, study: Study) -> None:
     )
     if result:
         show_result(workspace, study.data, result)
-
-
-def _first_addition(study: Study) -> str:
-    """A subtype from a gene test, where there is one: that is the usual question."""
-    columns = map(study.data.column, offered(study))
-    subtypes = [c for c in columns if c.reason == NEEDS_GENE_TEST and "subtype" in c.label]
-    return (subtypes[0] if subtypes else study.data.predictors[-1]).name

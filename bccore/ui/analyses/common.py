@@ -12,7 +12,7 @@ from bccore.reports.document import Document
 from bccore.server.workspace import Workspace
 from bccore.ui.kept import kept
 from bccore.ui.report.word import word_button
-from bccore.ui.widgets import answer, bound, caption, follow, progress_bar, show_findings, table
+from bccore.ui.widgets import answer, bound, follow, plain, progress_bar, show_findings, table
 from bccore.workflows.analysing import Study, plain_recipe
 from bccore.workflows.options import find_option
 
@@ -67,16 +67,17 @@ def show_result(
     show_findings(f for f in result.data.findings if f.code == "overruled")
     above()
     table(summary.frame, summary.title, most_rows=40, tooltips=tooltips)
-    caption(" ".join(summary.notes))
+    st.caption("\n".join(f"- {plain(note)}" for note in summary.notes))
     key, chosen = _as_read(summary), for_report(workspace, source)
-    bound(
-        st.checkbox,
-        "Include this in the report",
-        f"report {type(result).__name__}",
-        key in chosen,
-        lambda wanted: chosen.update({key: result}) if wanted else chosen.pop(key, None),
-    )
-    word_button(lambda: _document(result), type(result).__name__.lower())
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        word_button(lambda: _document(result), type(result).__name__.lower())
+        bound(
+            st.checkbox,
+            "Include this in the report",
+            f"report {type(result).__name__}",
+            key in chosen,
+            lambda wanted: chosen.update({key: result}) if wanted else chosen.pop(key, None),
+        )
     below()
 
 

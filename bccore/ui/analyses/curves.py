@@ -13,10 +13,10 @@ from bccore.ui.shell import go_to
 from bccore.ui.widgets import chart
 from bccore.workflows.analysing import Study
 from bccore.workflows.options import find_option
+from bccore.workflows.suggestions import first_grouping
 from bccore.workflows.values import converted
 
 _RISK = ""  # no column has this name
-_FEW_GROUPS = range(2, 6)
 
 
 def show(workspace: Workspace, study: Study) -> None:
@@ -37,7 +37,7 @@ def show(workspace: Workspace, study: Study) -> None:
             workspace,
             st.selectbox,
             find_option("by").label,
-            _first_column(study),
+            first_grouping(data),
             options=list(titles),
             format_func=titles.get,
             help="Once models are compared, their predicted risk is offered here too.",
@@ -74,10 +74,3 @@ def _choose_cuts(workspace: Workspace, key: str, percent: bool) -> tuple[float, 
         width=220,
     )
     return converted("cut", re.findall(r"[^\s,;%]+", typed), find_option("cut").hint)
-
-
-def _first_column(study: Study) -> str:
-    """One with a few groups, and if possible in order, as a grade has."""
-    data = study.data
-    few = [c for c in data.predictors[:50] if data.frame[c.name].nunique() in _FEW_GROUPS]
-    return max(few or data.predictors[:1], key=lambda c: (c.kind == "number", c.ordered)).name

@@ -9,15 +9,11 @@ from bccore.evaluation.thresholds import ThresholdRule
 from bccore.plots.analyses import marker_figure
 from bccore.server.workspace import Workspace
 from bccore.ui.analyses.common import choose_columns, computed, show_result
+from bccore.ui.evaluate.controls import RULES
 from bccore.ui.kept import kept
 from bccore.ui.widgets import chart
 from bccore.workflows.analysing import Study
 
-_RULES = {
-    "youden": "Best balance (Youden)",
-    "sensitivity": "A required sensitivity",
-    "specificity": "A required specificity",
-}
 _TOOLTIPS = {"LR+": METRICS["lr_pos"].tooltip, "LR−": METRICS["lr_neg"].tooltip}
 
 
@@ -39,7 +35,11 @@ def show(workspace: Workspace, study: Study) -> None:
 
 
 def _choose_rule(workspace: Workspace) -> ThresholdRule:
-    menu = {"options": list(_RULES), "format_func": _RULES.get, "width": 240}
+    menu = {
+        "options": ["youden", "sensitivity", "specificity"],
+        "format_func": RULES.get,
+        "width": 240,
+    }
     kind = kept(workspace, st.selectbox, "Cut-off", "youden", "marker rule", **menu)
     if kind == "youden":
         return ThresholdRule()

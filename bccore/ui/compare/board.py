@@ -27,7 +27,6 @@ from bccore.validation.leaderboard import (
     failures,
     leaderboard,
 )
-from bccore.validation.recommendation import recommend
 
 _COLUMNS = tuple(dict.fromkeys(("brier", *COLUMNS)))
 
@@ -52,10 +51,7 @@ def _draw(workspace: Workspace, run: Run) -> None:
         return
     if not run.job.running:
         show_findings(f for f in comparison.data.findings if f.code == "overruled")
-        recommendation = workspace.remember(
-            ("recommend", comparison), lambda: recommend(comparison)
-        )
-        if recommendation:
+        if recommendation := workspace.recommendation(comparison):
             answer(recommendation.sentence)
             chart(
                 leaderboard_figure(comparison, recommendation.model),

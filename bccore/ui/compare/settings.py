@@ -12,8 +12,8 @@ from bccore.server.workspace import Workspace
 from bccore.ui.recipe_controls import change, control
 from bccore.ui.widgets import bound, caption
 from bccore.validation.duration import duration_phrase, tuning_seconds
-from bccore.validation.folds import MOST_SPLIT_VALUES
 from bccore.workflows.rules import ENSEMBLE, in_run
+from bccore.workflows.suggestions import split_columns
 
 _DESIGNS = {
     "folds": "Cross-validation",
@@ -21,7 +21,6 @@ _DESIGNS = {
     "split_by": "One hospital or year at a time",
 }
 _SEARCHES = {"quick": "A quick grid", "papers": "The papers' grids"}
-_ROWS_A_VALUE = 10  # on average; with fewer, a column is a measurement and not a place
 
 
 def show_settings(workspace: Workspace, data: Dataset) -> None:
@@ -97,7 +96,7 @@ def _set(workspace: Workspace, model: str, setting: Setting, value: Value) -> No
 
 def _design(workspace: Workspace, data: Dataset) -> None:
     recipe = workspace.recipe
-    columns = workspace.remember(("split columns", data), lambda: _split_columns(data))
+    columns = workspace.remember(("split columns", data), lambda: split_columns(data))
     if recipe.split_by:
         columns = {recipe.split_by: recipe.split_by} | columns
 
@@ -134,22 +133,6 @@ def _design(workspace: Workspace, data: Dataset) -> None:
             options = {"options": list(columns), "format_func": columns.get}
             control(workspace, st.selectbox, "split_by", **options)
         control(workspace, st.number_input, "seed", min_value=0, max_value=2**31 - 1)
-
-
-def _split_columns(data: Dataset) -> dict[str, str]:
-    """Complete columns with few values. A place or a year comes first, then the categories."""
-    most = min(MOST_SPLIT_VALUES, len(data) / _ROWS_A_VALUE)
-    usable = [
-        column
-        for column in data.columns[:300]
-        if column.role in ("predictor", "excluded")
-        and data.frame[column.name].notna().all()
-        and 2 <= data.frame[column.name].nunique() <= most
-    ]
-    words = ("hospital", "site", "centre", "center", "cohort", "year")
-    usable.sort(key=lambda column: column.kind != "category")
-    usable.sort(key=lambda column: not any(word in column.name.casefold() for word in words))
-    return {column.name: column.title for column in usable}
 
 
 def _tuning(workspace: Workspace, data: Dataset) -> None:

@@ -14,7 +14,7 @@ from bccore.data.roles import Roles
 from bccore.errors import BccoreError
 from bccore.files.table import Kind, ReadOptions, Table
 from bccore.server.workspace import Workspace
-from bccore.store.project import Source
+from bccore.store.project import Source, TableKey
 from bccore.ui.widgets import show_error
 
 _DRAFT, _OPENED = "data.draft", "data.opened"
@@ -35,6 +35,10 @@ class Shown:
     @property
     def needs_a_look(self) -> bool:
         return self.inspection.dataset is not None and bool(self.unanswered - {FOLLOW_UP})
+
+    @property
+    def title(self) -> str:
+        return self.inspection.name + TableKey.of(self.table, None).of_sheet
 
     @property
     def cohort(self) -> str | None:

@@ -5,8 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from bccore.cohorts.recognition import describe
-from bccore.data.choice import class_labels, outcome_candidates
+from bccore.data.choice import class_labels
 from bccore.data.meanings import evident_event
 from bccore.data.roles import Roles
 from bccore.data.summaries import outcome_sentence, predictor_sentence
@@ -24,7 +23,7 @@ from bccore.workflows.options import find_option
 def headline(workspace: Workspace, shown: Shown) -> None:
     inspection = shown.inspection
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.header(plain(inspection.name), anchor=False)
+        st.header(plain(shown.title), anchor=False)
         saved_model_button(workspace)
         if inspection.dataset is not None:
             compare_button(workspace)
@@ -86,16 +85,12 @@ def _choose_competing(workspace: Workspace, shown: Shown, roles: Roles) -> Roles
         key = f"competing {shown.version} {roles.event} {looks['options']}"
         return st.multiselect(label, default=default, key=key, **looks)
 
-    described = workspace.remember(("described", shown.table), lambda: describe(shown.table))
-    return competing_menu(menu, described, roles)
+    return competing_menu(menu, workspace.described(shown.table), roles)
 
 
 @part
 def _form(workspace: Workspace, shown: Shown, action: str, ask_time: bool) -> None:
-    inspection, table = shown.inspection, shown.table
-    options = workspace.remember(
-        ("outcomes", table), lambda: [*outcome_candidates(describe(table))]
-    )
+    inspection, options = shown.inspection, workspace.outcomes(shown.table)
     current = inspection.outcome.column if inspection.outcome else None
     current = current or (inspection.question.column if inspection.question else None)
     options = list(dict.fromkeys(filter(None, [current, *options[:MOST_OPTIONS]])))

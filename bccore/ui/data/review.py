@@ -14,9 +14,9 @@ from bccore.ui.data.findings import findings_section
 from bccore.ui.data.follow_up import MOST_OPTIONS
 from bccore.ui.data.outcome import outcome_section
 from bccore.ui.shell import go_to
-from bccore.ui.widgets import caption, plain, show_error
+from bccore.ui.widgets import caption, plain, rows_in_view, show_error
 
-_MOST_SPELT_OUT, _ROWS_IN_VIEW, _ROW_HEIGHT = 8, 10, 30
+_MOST_SPELT_OUT, _ROWS_IN_VIEW = 8, 15
 
 
 def review(workspace: Workspace, shown: Shown) -> None:
@@ -26,7 +26,7 @@ def review(workspace: Workspace, shown: Shown) -> None:
     )
     asking = FOLLOW_UP in open_questions(inspection)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.header(plain(f"One look at {inspection.name}"), anchor=False)
+        st.header(plain(f"One look at {shown.title}"), anchor=False)
         waits = "Answer the question on the follow-up first." if asking else None
         only = st.button("Accept", disabled=asking, help=waits)
         train = st.button("Accept and compare models", type="primary", disabled=asking, help=waits)
@@ -39,11 +39,12 @@ def review(workspace: Workspace, shown: Shown) -> None:
     st.info("  \n".join(f"**{title}.** {plain(text)}" for title, text in facts.items() if text))
     outcome_section(workspace, shown)
 
+    doubted = [each for each in listed if each.doubt][:_MOST_SPELT_OUT]
     st.subheader("Known on the day of the prediction?", anchor=False)
-    caption("Ticked columns are the predictors. Untick any that is only learned later.")
+    more = " Scroll the list for the rest." if listed[len(doubted) + _ROWS_IN_VIEW :] else ""
+    caption(f"Ticked columns are the predictors. Untick any that is only learned later.{more}")
     # Answers outlast a change of the follow-up, but not of the table or of what the audit says.
     key = f"known {hash((shown.table, *((each.column.name, each.used) for each in listed)))}"
-    doubted = [each for each in listed if each.doubt][:_MOST_SPELT_OUT]
     answers = {each: _ask(each, key) for each in doubted} | _ask_all(listed[len(doubted) :], key)
     if len(listed) == MOST_OPTIONS:
         caption(f"These are the first {MOST_OPTIONS:,} columns. The Columns tab finds the others.")
@@ -100,8 +101,7 @@ def _ask_all(listed: list[Candidate], key: str) -> dict[Candidate, bool]:
         hide_index=True,
         disabled=frame.columns[1:],
         column_config={"Known": st.column_config.CheckboxColumn(width=90, pinned=True)},
-        height="content" if len(frame) <= _ROWS_IN_VIEW else _ROW_HEIGHT * (_ROWS_IN_VIEW + 1),
-        row_height=_ROW_HEIGHT,
+        **rows_in_view(len(frame), _ROWS_IN_VIEW),
         alt="Columns, and whether each is known on the day of the prediction",
     )
     return dict(zip(listed, map(bool, edited["Known"]), strict=True))

@@ -7,7 +7,6 @@ from functools import partial
 
 import streamlit as st
 
-from bccore.cohorts.recognition import describe
 from bccore.data.outcome import PER_YEAR
 from bccore.data.steps import npi, writing
 from bccore.data.steps.formula import named
@@ -42,9 +41,14 @@ class _Menus:
         found = list(self.terms[name].labels.cat.categories[:MOST_OPTIONS]) if name else []
         return st.multiselect(label, found, key=f"values {number} {name} {self.version}", width=300)
 
+    @property
+    def parts(self) -> dict[str, str | None]:
+        return npi.likely_parts({name: term.column for name, term in self.terms.items()})
+
     def index(self) -> tuple[str, str] | None:
-        likely = npi.likely_parts({name: term.column for name, term in self.terms.items()})
-        parts = [self.column(part, "number", "category", first=at) for part, at in likely.items()]
+        parts = [
+            self.column(part, "number", "category", first=at) for part, at in self.parts.items()
+        ]
         return None if None in parts else ("NPI", writing.call("npi", *map(str, parts)))
 
     def arithmetic(self) -> tuple[str, str] | None:
@@ -108,7 +112,8 @@ _WAYS: dict[str, Callable[[_Menus], tuple[str, str] | None]] = {
 def make_column(workspace: Workspace, shown: Shown) -> None:
     menus, roles = _menus(workspace, shown), shown.inspection.roles
     row = partial(st.container, horizontal=True, vertical_alignment="bottom")
-    way = st.selectbox("Kind of column", _WAYS, width=260)
+    # The index comes first only in a table that seems to have a part of it.
+    way = st.selectbox("Kind of column", _WAYS, 0 if any(menus.parts.values()) else 1, width=260)
     with row():
         suggested, formula = _WAYS[way](menus) or ("", "")
     with row():
@@ -168,7 +173,7 @@ def _menus(workspace: Workspace, shown: Shown) -> _Menus:
     table, inspection = shown.table, shown.inspection
 
     def terms() -> dict[str, Term]:
-        described, columns = describe(table), inspection.columns
+        described, columns = workspace.described(table), inspection.columns
         return {
             column.name: source_term(table, described, column.name)
             if column.name in described.columns

@@ -10,7 +10,7 @@ from bccore.server.workspace import Workspace
 from bccore.ui.evaluate.scored import Scored
 from bccore.ui.widgets import bound, caption
 
-_RULES: dict[RuleKind, str] = {
+RULES: dict[RuleKind, str] = {
     "youden": "Best balance (Youden)",
     "sensitivity": "A required sensitivity",
     "specificity": "A required specificity",
@@ -42,8 +42,8 @@ def choose_rule(workspace: Workspace, scored: Scored) -> ThresholdRule:
             "evaluate rule kind",
             rule.kind,
             lambda kind: store(kind, first.get(kind)),
-            options=list(_RULES),
-            format_func=_RULES.get,
+            options=list(RULES),
+            format_func=RULES.get,
             width=230,
         )
         if rule.kind not in ("youden", "fixed"):

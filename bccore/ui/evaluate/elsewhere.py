@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from bccore.cohorts.recognition import describe
 from bccore.data.described import Described
 from bccore.data.roles import Roles
 from bccore.errors import BccoreError
@@ -97,8 +96,8 @@ def file_of_risks(workspace: Workspace) -> Scored:
     with st.expander("The file and its columns", expanded=True):
         label = "A table with each patient's outcome and predicted risk"
         table = uploaded_table(workspace, label, "file of risks")
-        described = workspace.remember(("described", table), lambda: describe(table))
-        roles = choose_roles(workspace, table, described)
+        described = workspace.described(table)
+        roles = choose_roles(workspace, table)
         columns, percent = _choose_risks(workspace, table, described, roles)
     if not columns:
         st.info("Choose one or more columns of risks.")

@@ -7,9 +7,7 @@ import streamlit as st
 
 from bccore.arrays import Floats
 from bccore.cohorts import COHORTS
-from bccore.cohorts.known import LAYOUTS
 from bccore.cohorts.loading import load_table
-from bccore.cohorts.recognition import describe
 from bccore.data.dataset import Dataset
 from bccore.data.roles import Roles
 from bccore.data.steps.writing import CONVERSIONS
@@ -21,7 +19,6 @@ from bccore.evaluation.thresholds import ThresholdRule, choose_threshold
 from bccore.evaluation.wording import show, show_risk
 from bccore.files.table import Table
 from bccore.models.model import Model
-from bccore.patients.reading import match_columns
 from bccore.phrases import joined
 from bccore.server.workspace import Workspace
 from bccore.store.models import EXTENSION, rows_warning, save_model
@@ -37,6 +34,7 @@ from bccore.validation.external import SecondCohort, Validation, match_table, va
 from bccore.validation.likeness import Doubt, Unlike
 from bccore.validation.timeline import second_timeline
 from bccore.validation.updating import recalibrated
+from bccore.workflows.suggestions import companions
 
 _UPLOAD = "Upload a table"
 _FROZEN, _LEVEL, _SLOPE = "None", "Intercept", "Intercept and slope"
@@ -48,7 +46,7 @@ def second_cohort(workspace: Workspace) -> Scored:
     comparison = need_comparison(workspace)
     run = workspace.run
     assert run is not None
-    offered = {COHORTS[name].title: name for name in _companions(comparison.data)}
+    offered = {COHORTS[name].title: name for name in companions(comparison.data)}
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         # A hospital's own columns may share a cohort's names, but hardly its meanings.
         choices = [*offered, _UPLOAD] if comparison.data.population else [_UPLOAD, *offered]
@@ -67,6 +65,8 @@ def second_cohort(workspace: Workspace) -> Scored:
     with st.spinner("Fitting on all rows of the first cohort"):
         models = [workspace.model(comparison, name) for name in names]
     if source == _UPLOAD:
+        if key not in workspace.state:  # a file that was removed is not reported or saved
+            note_second_cohort(workspace, run.data, None)
         cohort, roles, columns = _upload(workspace, models[0], key)
     else:
         cohort = workspace.remember(("cohort", source), lambda: load_table(offered[source]))
@@ -101,30 +101,13 @@ def second_key(table: TableKey) -> str:
     return f"second cohort of {table.name} {table.sheet} {table.digest}"
 
 
-def note_second_cohort(workspace: Workspace, data: Dataset, second: SecondCohort) -> None:
+def note_second_cohort(workspace: Workspace, data: Dataset, second: SecondCohort | None) -> None:
     workspace.state[f"validated {data.fingerprint}"] = second
 
 
 def last_second_cohort(workspace: Workspace, data: Dataset) -> SecondCohort | None:
     """The one on which this dataset's models were last judged."""
     return workspace.state.get(f"validated {data.fingerprint}")
-
-
-def _companions(data: Dataset) -> list[str]:
-    """The other built-in cohorts that have all of this run's predictors."""
-    predictors = data.predictors
-    if data.shaping:
-        raw = (
-            c for c in (*predictors, *data.shaping.sources) if c.name not in data.shaping.steps.made
-        )
-        predictors = tuple({column.name: column for column in raw}.values())
-    return [
-        name
-        for layout in LAYOUTS
-        if len(match_columns((f.name for f in layout.fields), predictors)) == len(predictors)
-        for name in layout.cohorts
-        if COHORTS[name].title != data.name and COHORTS[name].rows != len(data)
-    ]
 
 
 def _upload(workspace: Workspace, model: Model, key: str) -> tuple[Table, Roles, dict[str, str]]:
@@ -140,8 +123,7 @@ def _upload(workspace: Workspace, model: Model, key: str) -> tuple[Table, Roles,
             caption(problem)
         label = "Choose the outcome and follow-up time myself"
         if problem or kept(workspace, st.toggle, label, False, f"roles of {cohort.fingerprint}"):
-            described = workspace.remember(("described", cohort), lambda: describe(cohort))
-            roles = choose_roles(workspace, cohort, described, like=model.outcome)
+            roles = choose_roles(workspace, cohort, like=model.outcome)
     return cohort, roles, columns
 
 

@@ -9,12 +9,12 @@ from bccore.equations.equation import REGRESSIONS, equation_of
 from bccore.equations.nomogram import HOW_TO_READ, nomogram_of
 from bccore.errors import BccoreError
 from bccore.files.export import EXCEL_TYPE
-from bccore.models.prevalence import with_prevalence
 from bccore.plots.nomogram import nomogram_figure
 from bccore.server.workspace import Workspace
 from bccore.ui.evaluate.controls import current_rule
 from bccore.ui.evaluate.scored import Scored
 from bccore.ui.kept import kept
+from bccore.ui.patient.prevalence import ask_prevalence
 from bccore.ui.widgets import answer, caption, chart, download, table
 
 _ROWS_SHOWN = 200
@@ -29,7 +29,7 @@ def show_equation(workspace: Workspace, scored: Scored) -> None:
     if not titles:
         answer("Only a regression has an equation. Add logistic regression on the Compare page.")
         return
-    name, prevalence = scored.name if scored.name in titles else next(iter(titles)), None
+    name = scored.name if scored.name in titles else next(iter(titles))
     if scored.name not in titles:
         title = comparison.results[scored.name].title
         caption(f"{title} has no equation, so this is the run's regression, with its own risks.")
@@ -43,16 +43,12 @@ def show_equation(workspace: Workspace, scored: Scored) -> None:
             name = kept(
                 workspace, st.segmented_control, "Regression", name, options=[*titles], **looks
             )
-        if comparison.data.outcome.case_control:
-            limits: dict[str, Any] = {"min_value": 0.01, "max_value": 99.99, "width": 200}
-            percent = kept(workspace, st.number_input, "Prevalence (%)", None, **limits)
-            prevalence = percent and percent / 100
         buttons = st.container(horizontal=True, width="content")
     with st.spinner("Fitting on all rows"):
         model = workspace.model(comparison, name)
-    equation = workspace.remember(
-        ("equation", model, prevalence), lambda: equation_of(with_prevalence(model, prevalence))
-    )
+    if model.outcome.case_control:
+        model = ask_prevalence(workspace, model)
+    equation = workspace.remember(("equation", model), lambda: equation_of(model))
     with buttons:
         download(
             "Download the spreadsheet", lambda: spreadsheet(equation), "calculator.xlsx", EXCEL_TYPE

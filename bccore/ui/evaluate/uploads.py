@@ -8,20 +8,18 @@ from typing import Any
 import streamlit as st
 
 from bccore.cohorts.loading import load_table
-from bccore.data.audit.times import likely_follow_ups
-from bccore.data.choice import Question, choose_outcome, class_labels, outcome_candidates
-from bccore.data.described import Described
+from bccore.data.choice import Question, choose_outcome, class_labels
 from bccore.data.follow_up import stated_unit
 from bccore.data.outcome import PER_YEAR, Outcome
 from bccore.data.roles import Roles
 from bccore.errors import BccoreError
-from bccore.files.names import is_bare_duration, says_follow_up_time, words
 from bccore.files.table import ReadOptions, Table
 from bccore.server.workspace import Workspace
 from bccore.store.project import Source, Upload
 from bccore.ui.data.follow_up import competing_menu, time_menus
 from bccore.ui.kept import kept
 from bccore.ui.widgets import bound, caption, plain
+from bccore.workflows.suggestions import likely_follow_up
 
 
 def uploaded_table(workspace: Workspace, label: str, key: str, wanted: Sequence[str] = ()) -> Table:
@@ -32,29 +30,30 @@ def uploaded_table(workspace: Workspace, label: str, key: str, wanted: Sequence[
         table = load_table(source.content, source.name, ReadOptions(sheet=sheet), wanted=wanted)
         state[key] = Upload(source if table.sheets[1:] else None, table)
 
-    file = st.file_uploader(label, key=key, on_change=state.pop, args=(key, None))
+    row = st.container(horizontal=True)
+    file = row.file_uploader(label, key=key, on_change=state.pop, args=(key, None))
     if file is not None and key not in state:
         with st.spinner("Reading the table"):
             read(Source(file.getvalue(), file.name))
     if key not in state:
         st.stop()
     upload: Upload = state[key]
-    if file is None:
-        caption(f"Using {upload.table.name}. Upload another file to replace it.")
+    if file is None:  # the box forgets its file when the page changes
+        with st.container(horizontal=True, vertical_alignment="center"):
+            caption(f"Using {upload.table.name}. Upload another file to replace it.")
+            st.button("Remove this file", type="tertiary", on_click=state.pop, args=(key, None))
     if upload.workbook:
         sheet, menu = upload.table.read_as.sheet, {"options": upload.table.sheets, "width": 260}
-        bound(st.selectbox, "Sheet", f"sheet {key}", sheet, partial(read, upload.workbook), **menu)
+        bound(row.selectbox, "Sheet", f"sheet {key}", sheet, partial(read, upload.workbook), **menu)
     return upload.table
 
 
-def choose_roles(
-    workspace: Workspace, table: Table, described: Described, like: Outcome | None = None
-) -> Roles:
+def choose_roles(workspace: Workspace, table: Table, like: Outcome | None = None) -> Roles:
     """Menus for the table's outcome and follow-up. Stops the page while they are unsettled.
 
     `like` is a model's outcome, which settles whether there is a horizon, and when.
     """
-    candidates = workspace.remember(("outcomes", table), lambda: [*outcome_candidates(described)])
+    described, candidates = workspace.described(table), workspace.outcomes(table)
     if not candidates:
         raise BccoreError("No column of this file could be the outcome.", "Add one with 0 or 1.")
 
@@ -76,7 +75,7 @@ def choose_roles(
             }
             likely = workspace.remember(
                 ("follow-up", table, outcome, *event),
-                lambda: _likely_follow_up(described, Outcome(outcome, tuple(event))),
+                lambda: likely_follow_up(described, Outcome(outcome, tuple(event))),
             )
             times = time_menus(partial(ask, st.selectbox), others, likely)
         if times:
@@ -112,14 +111,3 @@ def choose_roles(
         st.info("Say which values rule the event out, or that nothing competes.")
         st.stop()
     return replace(roles, competing=chosen.competing)
-
-
-def _likely_follow_up(described: Described, outcome: Outcome) -> tuple[str, ...]:
-    durations = [
-        name
-        for name, column in described.columns.items()
-        if column.kind == "number"
-        and name != outcome.column
-        and (says_follow_up_time(words(name)) or is_bare_duration(words(name)))
-    ]
-    return next(iter(likely_follow_ups(described.frame, described.columns, durations, outcome)), ())

@@ -99,6 +99,8 @@ def _field(fields: Fields, at: int) -> dict[str, Any]:
         "number": f"Typically {show_range(low, high)}" * bool(high > low),
         "date": "As 2020-12-31",
     }
+    if profile.whole[at] and (profile.low[at], profile.high[at]) == (0, 1):
+        hints["number"] = "0 or 1"
     return {
         "name": column.name,
         "label": column.title_with_unit,

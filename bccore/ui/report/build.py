@@ -11,18 +11,16 @@ from bccore.plots.paper import Width
 from bccore.reports.document import Document
 from bccore.reports.results import usual_groupings
 from bccore.reports.study import StudyReport
-from bccore.server.labels import table_name
 from bccore.server.runs import Run
 from bccore.server.workspace import Workspace
 from bccore.store.project import TableKey
 from bccore.ui.analyses.common import for_report
 from bccore.ui.evaluate.second import last_second_cohort
-from bccore.ui.kept import PREFIX, kept
+from bccore.ui.kept import kept
 from bccore.ui.needs import choose_model
 from bccore.ui.report.word import word_button
 from bccore.ui.widgets import (
     answer,
-    bound,
     caption,
     download,
     follow,
@@ -33,7 +31,7 @@ from bccore.ui.widgets import (
 from bccore.validation.comparison import Comparison
 from bccore.validation.external import SecondCohort
 
-_SLOT, _SUBGROUPS = "report", f"{PREFIX}report subgroups"
+_SLOT = "report"
 _MOST_SUBGROUPS, _MOST_OFFERED = 8, 500
 
 
@@ -104,7 +102,7 @@ def _second_cohort(workspace: Workspace, run: Run) -> SecondCohort | None:
     if second is None:
         caption("To add an external validation, first choose “A second cohort” on Evaluate.")
         return None
-    name = table_name(TableKey.of(second.table, None), ())
+    name = second.table.name + TableKey.of(second.table, None).of_sheet
     label = plain(f"Include the external validation on {name}")
     return second if kept(workspace, st.checkbox, label, True, "report second cohort") else None
 
@@ -125,20 +123,15 @@ def _choose_subgroups(workspace: Workspace, comparison: Comparison) -> tuple[str
     possible = [column for column in data.columns if column.makes_subgroups]
     offered = [*possible[:_MOST_OFFERED], *map(data.column, usual)]
     titles = {column.name: column.title_with_unit for column in offered}
-    chosen = workspace.state.get(_SUBGROUPS, usual)
     return tuple(
-        bound(
-            st.multiselect,
-            "Subgroups by",
-            _SUBGROUPS,
-            chosen if set(chosen) <= set(titles) else usual,
-            lambda names: workspace.state.update({_SUBGROUPS: names}),
+        kept(
+            *(workspace, st.multiselect, "Subgroups by", usual, "report subgroups"),
             options=list(titles),
             format_func=titles.get,
             max_selections=_MOST_SUBGROUPS,
             placeholder="No subgroups",
             help="The report shows how well the model does within each group of these columns.",
-            width=560,
+            width=480,
         )
     )
 
