@@ -12,6 +12,7 @@ from typing import Any, Literal, ParamSpec, TypeVar
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from bccore.compute.progress import Progress
 from bccore.errors import BccoreError, Finding, describe_without_values
@@ -60,6 +61,11 @@ def caption(text: str) -> None:
 def answer(text: str) -> None:
     """The sentence that a page or a section opens on."""
     st.info(plain(text))
+
+
+def line(key: str, align: Literal["top", "center"]) -> DeltaGenerator:
+    """A sentence with a badge or a control beside it; on a phone, above or below it."""
+    return st.container(key=f"line {key}", horizontal=True, vertical_alignment=align, wrap=False)
 
 
 def show_error(error: BccoreError) -> None:

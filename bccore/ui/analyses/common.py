@@ -67,7 +67,6 @@ def show_result(
     show_findings(f for f in result.data.findings if f.code == "overruled")
     above()
     table(summary.frame, summary.title, most_rows=40, tooltips=tooltips)
-    st.caption("\n".join(f"- {plain(note)}" for note in summary.notes))
     key, chosen = _as_read(summary), for_report(workspace, source)
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         word_button(lambda: _document(result), type(result).__name__.lower())
@@ -78,6 +77,7 @@ def show_result(
             key in chosen,
             lambda wanted: chosen.update({key: result}) if wanted else chosen.pop(key, None),
         )
+    st.caption("\n".join(f"- {plain(note)}" for note in summary.notes))
     below()
 
 

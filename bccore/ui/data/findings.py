@@ -9,7 +9,7 @@ from bccore.data.audit.verdict import ALSO, Handled
 from bccore.errors import Finding
 from bccore.server.workspace import Workspace
 from bccore.ui.data.draft import Shown, change_kinds, change_reading, change_roles
-from bccore.ui.widgets import plain
+from bccore.ui.widgets import line, plain
 from bccore.workflows.wording import on_page
 
 _ASKED_ABOVE = ("outcome-unclear", "cannot-model", "horizon-unset")
@@ -49,7 +49,7 @@ def _lines(workspace: Workspace, shown: Shown, findings: Sequence[Finding], key:
     for position, finding in enumerate(findings):
         handled = isinstance(finding, Handled)
         clicked = None
-        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        with line(f"{key} {position}", "center"):
             st.markdown(":green-badge[Handled]" if handled else _BADGES[finding.severity], width=64)
             st.markdown(plain(on_page(finding)), width="stretch")
             for remedy in remedies(finding, shown.inspection):

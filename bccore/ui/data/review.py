@@ -14,7 +14,7 @@ from bccore.ui.data.findings import findings_section
 from bccore.ui.data.follow_up import MOST_OPTIONS
 from bccore.ui.data.outcome import outcome_section
 from bccore.ui.shell import go_to
-from bccore.ui.widgets import caption, plain, rows_in_view, show_error
+from bccore.ui.widgets import caption, line, plain, rows_in_view, show_error
 
 _MOST_SPELT_OUT, _ROWS_IN_VIEW = 8, 15
 
@@ -45,7 +45,8 @@ def review(workspace: Workspace, shown: Shown) -> None:
     caption(f"Ticked columns are the predictors. Untick any that is only learned later.{more}")
     # Answers outlast a change of the follow-up, but not of the table or of what the audit says.
     key = f"known {hash((shown.table, *((each.column.name, each.used) for each in listed)))}"
-    answers = {each: _ask(each, key) for each in doubted} | _ask_all(listed[len(doubted) :], key)
+    answers = {each: _ask(each, key, number) for number, each in enumerate(doubted)}
+    answers |= _ask_all(listed[len(doubted) :], key)
     if len(listed) == MOST_OPTIONS:
         caption(f"These are the first {MOST_OPTIONS:,} columns. The Columns tab finds the others.")
     spelt_out = {each.column.name for each in doubted}
@@ -69,9 +70,9 @@ def review(workspace: Workspace, shown: Shown) -> None:
         st.rerun()
 
 
-def _ask(candidate: Candidate, key: str) -> bool:
+def _ask(candidate: Candidate, key: str, number: int) -> bool:
     column = candidate.column
-    with st.container(horizontal=True, vertical_alignment="top", wrap=False):
+    with line(f"known {number}", "top"):
         label = f"**{plain(column.title_with_unit)}**"
         known = st.checkbox(label, candidate.used, key=f"{key} {column.name}", width=250)
         badge = ":orange-badge[Check]" if candidate.used else ":gray-badge[Left out]"
