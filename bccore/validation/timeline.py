@@ -80,8 +80,10 @@ class Timeline:
                 side = "too low" if (ratio.estimate or 0) > 1 else "too high"
                 sides.setdefault(side, []).append(self._when(time))
         off = ", and ".join(f"{side} at {joined(times)}" for side, times in sides.items())
+        if 2 * sum(map(len, sides.values())) < len(self.times):
+            off = off and f"{off}, though among several times that can happen by chance"
         fit = (
-            f"The mean risk is {off}, though among several times that can happen by chance."
+            f"The mean risk is {off}."
             if off
             else "At no time does the mean risk differ measurably from the observed rate."
         )

@@ -66,10 +66,9 @@ def test_labels_name_the_roles_that_differ():
 
 def test_a_second_file_of_the_same_name_does_not_inherit_its_unit():
     def script(workspace, tables):
-        from bccore.cohorts.recognition import describe
         from bccore.ui.evaluate.uploads import choose_roles
 
-        choose_roles(workspace, tables[-1], describe(tables[-1]))
+        choose_roles(workspace, tables[-1])
 
     def unit():
         return next(menu for menu in app.run().selectbox if menu.label.startswith("Unit of"))
