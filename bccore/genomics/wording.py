@@ -162,7 +162,8 @@ def coefficients(test: GeneTest, position: int) -> dict[str, float]:
         for at, distinct in zip(preparation.numbers, preparation.distinct, strict=True)
     ] + [
         f"{schema.columns[each.column].title}: {schema.levels[each.column][code]}"
-        + " or above" * schema.columns[each.column].ordered
+        + " or above"
+        * (schema.columns[each.column].ordered and code + 1 < len(schema.levels[each.column]))
         for each in preparation.categories
         for code in each.codes[-each.width :]
     ]

@@ -16,7 +16,7 @@ SMALL_TABLE_REPEATS = 5
 MOST_PREDICTORS = 2_000  # of a wide table, for the regressions
 SCREENED_COLUMNS = 50  # and for the other models
 
-_SHAPES = {"auto": "Shapes from the data", "none": "No transform"}
+_SHAPES = {"auto": "Automatic transform", "none": "No transform"}
 _RANGES = {
     "lam": (-LAMBDA_LIMIT, LAMBDA_LIMIT),
     "clip": (0, 0.25),

@@ -154,3 +154,4 @@ def test_a_step_up_in_stage_is_not_called_one_stage(cohort):
     stages = learn_stages(table, clinical, plan, np.arange(400))
     terms = coefficients(GeneTest(table, plan, clinical, stages, (), {}), 0)
     assert terms["stage: II or above"] == pytest.approx(3, abs=0.3)
+    assert "stage: III or above" not in terms
