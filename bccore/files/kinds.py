@@ -169,7 +169,7 @@ def _labelled(
     if wanted in ("category", "text"):
         return labels, wanted
     sentence = "the file labels {} as something other than a measurement. They count as missing."
-    cells.report("labelled-codes", "note", np.array(special), sentence)
+    cells.report("labelled-codes", "note", special & np.isin(cells.texts, list(levels)), sentence)
     return ["" if no else text for text, no in zip(cells.texts, special, strict=True)], wanted
 
 
