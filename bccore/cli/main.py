@@ -63,6 +63,8 @@ def commands() -> None:
 
 def run() -> None:
     """As a process of its own, where a short command need not keep searching for garbage."""
+    # Before NumPy loads and starts threads that spin; see `one_blas_thread`.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if sys.argv[1:2] != ["app"]:
         gc.set_threshold(200_000)
     if sys.argv[1:2] not in (["app"], ["reproduce"]):  # a paper's protocol uses XGBClassifier

@@ -56,7 +56,10 @@ def catboost_alone() -> Iterator[ModuleType]:
 
 
 class _OneBlasThread:
-    """The limit is the whole process's, so the first run to start sets it and the last lifts it."""
+    """On a busy machine, each small product would wait for a thread that has no core.
+
+    The limit is the whole process's, so the first run to start sets it and the last lifts it.
+    """
 
     def __init__(self) -> None:
         self._lock, self._limit, self._runs = threading.Lock(), ExitStack(), 0

@@ -4,6 +4,8 @@ from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from bccore.compute.libraries import one_blas_thread
+
 T = TypeVar("T")
 U = TypeVar("U")
 
@@ -21,10 +23,11 @@ Steps = Iterator[Progress[T]]
 def finish(steps: Steps[T], watch: Callable[[Progress[T]], object] | None = None) -> T:
     """Run to the end, showing each step to `watch`."""
     result = None
-    for step in steps:
-        result = step.result
-        if watch:
-            watch(step)
+    with one_blas_thread:
+        for step in steps:
+            result = step.result
+            if watch:
+                watch(step)
     assert result is not None
     return result
 

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Iterator
 from typing import Generic, TypeVar
 
+from bccore.compute.libraries import one_blas_thread
 from bccore.compute.progress import Progress
 from bccore.errors import BccoreError, describe_without_values
 
@@ -65,10 +66,11 @@ class Job(Generic[T]):
         if sys.platform == "linux":  # elsewhere it would apply to the whole server
             os.nice(NICENESS)
         try:
-            for step in steps:
-                if self.cancelled:
-                    break
-                self.latest = step
+            with one_blas_thread:
+                for step in steps:
+                    if self.cancelled:
+                        break
+                    self.latest = step
         except BccoreError as error:
             self.error = error.detached()
         except Exception as error:

@@ -8,8 +8,10 @@ import catboost.core
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from bccore.compute.progress import Progress, finish
 from bccore.compute.workers import Threads
 from bccore.models.learners.trees import fit_catboost
+from bccore.server.jobs import Job
 from bccore.validation.crossfit import Fitter, compare
 from tests.models.test_learners import training
 from tests.tables import dataset, quick
@@ -36,10 +38,23 @@ def test_no_two_threads_are_inside_catboost_at_once(monkeypatch):
     assert set(together) == {1}
 
 
-def test_overlapping_runs_give_the_threads_back():
-    def blas_threads():
-        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+def blas_threads():
+    return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
 
+
+def test_long_work_has_one_thread_outside_its_fits_too():
+    def steps():
+        yield Progress(1, "Done", blas_threads())
+
+    job = Job(steps())
+    job.wait(60)
+    assert job.result == {1}
+    with threadpool_limits(2, "blas"):
+        assert finish(steps()) == {1}
+        assert blas_threads() == {2}
+
+
+def test_overlapping_runs_give_the_threads_back():
     with threadpool_limits(2, "blas"):
         first, second = (Threads(1).run([blas_threads] * 2) for _ in range(2))
         assert next(first) == next(second) == {1}
