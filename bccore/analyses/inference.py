@@ -13,7 +13,7 @@ from bccore.analyses.variables import correlations, independent
 from bccore.arrays import Floats, Ints
 from bccore.data.observed import Observed
 from bccore.evaluation.influence import Sampling, Undefined, Z
-from bccore.evaluation.regression import maximise
+from bccore.evaluation.regression import RiskSets, maximise
 from bccore.evaluation.statistic import Statistic
 
 Designs = Callable[[], Iterator[Floats]]  # the terms of each imputed table, or of the only one
@@ -121,10 +121,12 @@ class Fitted:
         )
 
     def _models(self, without: Ints | None = None) -> Iterator[Logistic | Cox]:
-        kind = Logistic if self._observed.time is None else Cox
+        time, event = self._observed.time, self._observed.event
+        sets = None if time is None else RiskSets(time, event)
         for x in self._designs():
             z = (x[:, self._kept] - self._centres) / self._scales
-            yield kind(z if without is None else np.delete(z, without, axis=1), self._observed)
+            z = z if without is None else np.delete(z, without, axis=1)
+            yield Logistic(z, event) if sets is None else Cox(z, sets)
 
     @cached_property
     def _plain_fits(self) -> list[tuple[Floats, Floats]] | None:

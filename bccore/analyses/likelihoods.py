@@ -3,16 +3,15 @@
 import numpy as np
 from scipy.special import expit
 
-from bccore.arrays import Floats
-from bccore.data.observed import Observed
-from bccore.evaluation.regression import RiskSets, cox_likelihood, logistic_likelihood
+from bccore.arrays import Bools, Floats
+from bccore.evaluation.regression import RiskSets, logistic_likelihood, partial_likelihood
 
 
 class Logistic:
     """The intercept is added as the last term."""
 
-    def __init__(self, x: Floats, observed: Observed) -> None:
-        self.x, self.event = np.column_stack([x, np.ones(len(x))]), observed.event
+    def __init__(self, x: Floats, event: Bools) -> None:
+        self.x, self.event = np.column_stack([x, np.ones(len(x))]), event
         self.likelihood = logistic_likelihood(self.x, self.event)
 
     def scores(self, coefficients: Floats) -> Floats:
@@ -29,11 +28,9 @@ class Logistic:
 class Cox:
     """Over all follow-up. A competing event ends it, so hazards are cause-specific."""
 
-    def __init__(self, x: Floats, observed: Observed) -> None:
-        assert observed.time is not None
-        self.x, self._sets = x, RiskSets(observed.time, observed.event)
-        self._sorted = x[self._sets.order]
-        self.likelihood = cox_likelihood(x, observed.time, observed.event)
+    def __init__(self, x: Floats, sets: RiskSets) -> None:
+        self.x, self._sets, self._sorted = x, sets, x[sets.order]
+        self.likelihood = partial_likelihood(x, sets)
 
     def scores(self, coefficients: Floats) -> Floats:
         """The score residuals of Lin and Wei (1989)."""

@@ -87,7 +87,10 @@ def cox_likelihood(
     weights: Floats | None = None,
     offset: Floats | None = None,
 ) -> Likelihood:
-    sets = RiskSets(time, event, weights)
+    return partial_likelihood(x, RiskSets(time, event, weights), offset)
+
+
+def partial_likelihood(x: Floats, sets: "RiskSets", offset: Floats | None = None) -> Likelihood:
     x, weight, events, share = x[sets.order], sets.weight, sets.events, sets.share
     x -= x.mean(axis=0)
     given = 0.0 if offset is None else offset[sets.order]

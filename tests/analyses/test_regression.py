@@ -13,16 +13,18 @@ from bccore.analyses.inference import Fitted
 from bccore.analyses.likelihoods import Cox, Logistic
 from bccore.analyses.summary import summarise
 from bccore.data.observed import Observed
+from bccore.evaluation.regression import RiskSets
 from bccore.validation.effects import effects
 from benchmarks.imputation import TRUTH, analyse, simulate
 from tests.tables import patients
 
 
-@given(st.integers(0, 10**6), st.sampled_from([Logistic, Cox]))
-def test_firths_gradient_and_the_rows_scores_are_the_likelihoods_own(seed, kind):
+@given(st.integers(0, 10**6), st.booleans())
+def test_firths_gradient_and_the_rows_scores_are_the_likelihoods_own(seed, timed):
     random = np.random.default_rng(seed)
-    observed = Observed(np.arange(30) % 3 > 0, random.integers(1, 8, 30) * 1.0, 5.0)
-    model = kind(random.normal(size=(30, 3)), observed)
+    event, time = np.arange(30) % 3 > 0, random.integers(1, 8, 30) * 1.0
+    x = random.normal(size=(30, 3))
+    model = Cox(x, RiskSets(time, event)) if timed else Logistic(x, event)
     at = random.normal(size=model.x.shape[1])
     slope = approx_fprime(at, lambda b: Firth.at(model, b).value, 1e-7)
     assert Firth.at(model, at).gradient == pytest.approx(slope, abs=1e-4)
