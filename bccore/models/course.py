@@ -60,12 +60,19 @@ def risk_over_time(hazards: Hazards, z: Floats, risk: Floats, times: Floats) -> 
     return _shifted(_shapes(hazards, z, times)[:, 0], risk)
 
 
-def course(model: Model, x: Floats, times: Floats | None = None) -> Course:
-    """For encoded rows, at some times or over the whole follow-up."""
+def course(
+    model: Model, x: Floats, times: Floats | None = None, at_horizon: Floats | None = None
+) -> Course:
+    """For encoded rows, at some times or over the whole follow-up.
+
+    `at_horizon` has their risks, lower limits and upper limits, if those are known already.
+    """
     hazards = require_hazards(model, () if times is None else times.tolist())
     times = hazards.times if times is None else times
     shapes = _shapes(hazards, model.pipeline.preparation.apply(x), times)
-    own, headline = shapes[:, 0], model.pipeline.risk(x)
+    if at_horizon is None:
+        at_horizon = np.array([risk := model.pipeline.risk(x), *model.interval(x, risk)])
+    own, headline = shapes[:, 0], at_horizon[0]
     risk = _shifted(own, headline)
     competing = shapes[:, 1:, :-1].sum(axis=1) / (1 - own[:, :-1]) * (1 - risk)
 
@@ -74,7 +81,7 @@ def course(model: Model, x: Floats, times: Floats | None = None) -> Course:
         [*times, hazards.horizon], hazards.times, np.append(0, hazards.events.cumsum())
     )
     added = Z**2 * np.abs(1 / events[:-1].clip(0.5) - 1 / max(events[-1], 0.5))
-    lower, upper = (_log_hazard(limit) - _log_hazard(headline) for limit in model.interval(x))
+    lower, upper = _log_hazard(at_horizon[1:]) - _log_hazard(headline)
     hazard = -np.log1p(-risk.clip(0, 1 - 1e-12))
     lower, upper = (
         -np.expm1(-hazard * np.exp(sign * np.sqrt(reach[:, None] ** 2 + added)))

@@ -70,9 +70,10 @@ class Model:
     def keeps_rows(self) -> bool:
         return keeps_rows(self.name, self.recipe)
 
-    def interval(self, x: Floats) -> tuple[Floats, Floats]:
+    def interval(self, x: Floats, risk: Floats | None = None) -> tuple[Floats, Floats]:
         """95% limits for each encoded row. They say nothing of patients from elsewhere."""
-        return self.uncertainty.interval(self.pipeline, x)
+        risk = self.pipeline.risk(x) if risk is None else risk
+        return self.uncertainty.interval(self.pipeline, x, risk)
 
 
 def keeps_rows(name: str, recipe: Recipe) -> bool:

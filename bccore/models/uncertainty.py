@@ -26,9 +26,9 @@ class Uncertainty:
     by_risk: tuple[float, float, float]  # a quadratic in the log-odds, square first
     replicas: tuple[Pipeline, ...]  # each without a fold of the rows; models of format 1 have them
 
-    def interval(self, pipeline: Pipeline, x: Floats) -> tuple[Floats, Floats]:
+    def interval(self, pipeline: Pipeline, x: Floats, risk: Floats) -> tuple[Floats, Floats]:
         """95% limits, which take in the likely values of what is unknown about a patient."""
-        odds = logit(pipeline.risk(x))
+        odds = logit(risk)
         centre, variance = odds.copy(), np.polyval(self.by_risk, odds).clip(0)
         if (root := self.root) is not None:
 

@@ -13,7 +13,7 @@ from bccore.arrays import Bools, Floats, Ints
 from bccore.data.columns import Column
 from bccore.errors import BccoreError, Finding
 from bccore.files.cells import unique_names
-from bccore.models.course import course
+from bccore.models.course import course, require_hazards, risk_over_time
 from bccore.models.fields import Fields
 from bccore.models.model import Model
 from bccore.models.prevalence import prevalence_of
@@ -59,8 +59,8 @@ class Scored:
     @cached_property
     def interval(self) -> tuple[Floats, Floats]:
         """See `Model.interval`."""
-        limits = np.full((2, len(self)), np.nan)
-        limits[:, ~self.refused] = self.model.interval(self.x[~self.refused])
+        limits, rows = np.full((2, len(self)), np.nan), ~self.refused
+        limits[:, rows] = self.model.interval(self.x[rows], self.risk[rows])
         return limits[0], limits[1]
 
     def findings(self, row: int) -> list[Finding]:
@@ -88,10 +88,7 @@ class Scored:
         if interval:
             added["risk_lower"], added["risk_upper"] = self.interval
         if len(at):
-            curves = course(self.model, self.x[~self.refused], np.array(at, dtype=float))
-            ends = {"": curves.risk}
-            if interval:
-                ends |= {"_lower": curves.lower, "_upper": curves.upper}
+            ends = self._over_time(np.array(at, dtype=float), interval)
             for place, time in enumerate(at):
                 for end, values in ends.items():
                     column = np.full(len(self), np.nan)
@@ -102,6 +99,16 @@ class Scored:
         own = [f"{name} (in file)" if name.casefold() in added else name for name in own]
         original = self.patients.original.set_axis(unique_names(own), axis=1)
         return pd.concat([original, pd.DataFrame(added, index=original.index)], axis=1)
+
+    def _over_time(self, times: Floats, interval: bool) -> dict[str, Floats]:
+        """For the rows that have a risk, by the ending of each column's name."""
+        model, rows = self.model, ~self.refused
+        x, hazards = self.x[rows], require_hazards(model, times.tolist())
+        if not interval:
+            z = model.pipeline.preparation.apply(x)
+            return {"": risk_over_time(hazards, z, self.risk[rows], times)}
+        curves = course(model, x, times, np.array([self.risk, *self.interval])[:, rows])
+        return {"": curves.risk, "_lower": curves.lower, "_upper": curves.upper}
 
 
 def score_patients(model: Model, patients: PatientFile) -> Scored:
