@@ -138,7 +138,7 @@ def cross_validate(design: FoldPlan, x: Floats) -> Metrics:
         risk = np.zeros(len(x))
         for split in fold.inner if fold.repeat == 0 else ():  # intervals use no later inner fit
             risk[split.scored] = held_out(split)
-        inner_risks.append(risk[fold.outer.train])
+        inner_risks.append(risk[fold.calibrating])
     risks = design.gather([held_out(fold.outer) for fold in design.folds], design.scored)
     rule = ThresholdRule("fixed", THRESHOLD)
     return Result("logistic", design, risks, tuple(inner_risks), rule, (), 0.0, "").metrics()

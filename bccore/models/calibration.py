@@ -68,7 +68,10 @@ def _regression_share(scores: Floats, observed: Observed) -> float:
         np.where(observed.labels, risk, 1 - risk).clip(1e-12)
         for risk in (risks[:, 0], risks[:, 1:].mean(axis=1))
     )
-    fits = [observed.weights @ np.log(each * regression + (1 - each) * trees) for each in SHARES]
+    weights = observed.weights
+    if observed.groups is not None:  # a patient's rows are no separate evidence
+        weights = weights * len(np.unique(observed.groups)) / len(observed)
+    fits = [weights @ np.log(each * regression + (1 - each) * trees) for each in SHARES]
     return float(softmax(np.log(SHARES * (1 - SHARES)) + fits) @ SHARES)
 
 

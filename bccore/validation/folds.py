@@ -17,7 +17,7 @@ SHARED_FOLDS = range(4, 11)  # with fewer, inner fits would be too small; with m
 INNER_FOLDS = 4
 MOST_SPLIT_VALUES = 100
 LEAST_ROWS_OF_A_CLASS = 2
-# From this many rows, with this many of the rarer outcome, half the training rows can calibrate.
+# From this many patients, with this many of the rarer outcome, half of them can calibrate.
 AMPLE_ROWS, AMPLE_EVENTS = 2_500, 250
 # A table is long from this many rows, with this many of the rarer outcome.
 LONG_ROWS, LONG_EVENTS = 20_000, 1_000
@@ -60,6 +60,8 @@ def is_long(observed: Observed) -> bool:
 
 
 def _is_ample(observed: Observed) -> bool:
+    if observed.groups is not None:
+        observed = observed.take(np.unique(observed.groups, return_index=True)[1])
     return len(observed) >= AMPLE_ROWS and observed.smaller_class >= AMPLE_EVENTS
 
 

@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 from scipy.special import expit
 
 from bccore.cohorts.loading import load_dataset
+from bccore.data.observed import Observed
+from bccore.models.calibration import fit_calibration
 from bccore.models.recipe import Recipe
 from bccore.patients.what_if import worth_finding_out
 from bccore.validation.crossfit import compare
@@ -101,6 +103,15 @@ def test_the_average_leans_to_the_part_that_predicts_better(truth, least, most):
     data = with_outcome(frame, truth(frame.a, frame.b), rng)
     model = train_model(compare(data, Recipe(models=("average",))), "average")
     assert least < model.pipeline.calibration.regression_share < most
+
+
+def test_repeating_a_patients_row_does_not_move_the_averages_weight():
+    rng = np.random.default_rng(0)
+    scores, rows = rng.normal(size=(60, 2)), np.arange(60).repeat(20)
+    event = rng.random(60) < expit(scores[:, 0])
+    once = fit_calibration("average", scores, Observed(event))
+    often = fit_calibration("average", scores[rows], Observed(event[rows], groups=rows))
+    assert often.regression_share == pytest.approx(once.regression_share)
 
 
 @pytest.fixture(scope="module")

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from bccore.data.observed import Observed
 from bccore.models.catalogue import CATALOGUE
 from bccore.models.recipe import Recipe
 from bccore.validation import folds
@@ -166,3 +167,9 @@ def test_with_ample_rows_a_fold_is_calibrated_on_its_neighbours(monkeypatch, cou
     after = compare(with_other_outcomes(data, held), recipe)
     for name, result in before.results.items():
         assert np.array_equal(result.held_out[:, held], after.results[name].held_out[:, held])
+
+
+def test_many_rows_of_few_patients_are_not_ample():
+    groups = np.arange(3000) // 30
+    for fold in folds.cross_validation(Observed(groups % 3 == 0, groups=groups), 5, 1, 0):
+        assert np.array_equal(fold.calibrating, fold.outer.train)
