@@ -16,6 +16,7 @@ from bccore.genomics.columns import PAPERS_PANEL
 from bccore.genomics.expression import STATES
 from bccore.genomics.stages import FEATURE_SETS
 from bccore.phrases import joined
+from bccore.preparation.schema import Schema
 from bccore.validation.leaderboard import SIGNIFICANCE
 
 PAPERS_R2 = dict(zip(PAPERS_PANEL, (0.95, 0.98, 0.87, 0.89, 0.92), strict=True))  # its Table 5
@@ -161,9 +162,7 @@ def coefficients(test: GeneTest, position: int) -> dict[str, float]:
         f"{schema.columns[at].title} ({'higher value' if distinct == 2 else 'per SD'})"
         for at, distinct in zip(preparation.numbers, preparation.distinct, strict=True)
     ] + [
-        f"{schema.columns[each.column].title}: {schema.levels[each.column][code]}"
-        + " or above"
-        * (schema.columns[each.column].ordered and code + 1 < len(schema.levels[each.column]))
+        _category(schema, each.column, code)
         for each in preparation.categories
         for code in each.codes[-each.width :]
     ]
@@ -275,3 +274,9 @@ def _extent(gene: Gene) -> str:
     if not gene.can_be_told:
         return "No"
     return "Largely" if (gene.r2.lower or 0) >= MOSTLY_R2 else "Partly"
+
+
+def _category(schema: Schema, at: int, code: int) -> str:
+    column, levels = schema.columns[at], schema.levels[at]
+    above = " or above" if column.ordered and code + 1 < len(levels) else ""
+    return f"{column.title}: {levels[code]}{above}"
