@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -28,6 +29,8 @@ from bccore.validation.crossfit import Fitter
 from bccore.validation.final import fit_pipeline
 
 RATIO_NAMES = {"logistic": "Odds ratio", "cox": "Hazard ratio"}
+# The table of ratios and the check of proportional hazards need the same fit to all rows.
+_found: WeakKeyDictionary[Comparison, dict[str, list["Effect"]]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,13 @@ def effects(comparison: Comparison, name: str, fitter: Fitter | None = None) -> 
     lower quartile to the upper. A hazard ratio that changes with time is given for each period.
     The Cox model takes one row of each patient. Intervals ignore any feature selection.
     """
+    found = _found.setdefault(comparison, {})
+    if name not in found:
+        found[name] = _effects(comparison, name, fitter)
+    return list(found[name])
+
+
+def _effects(comparison: Comparison, name: str, fitter: Fitter | None) -> list[Effect]:
     encoded, rows = EncodedData.of(comparison.data), np.arange(len(comparison.data))
     trainer = Trainer(encoded, Split(rows, rows[:0]), replace(comparison.recipe, resample="none"))
     preparation, settings = trainer.learned()[0], comparison.recipe.settings_of(name)
