@@ -71,13 +71,17 @@ class Hazards:
         return with_splines(z, self.splines) @ self.weights
 
     def _incidences(self, sums: Floats, intervals: int | None) -> Floats:
-        logs = np.array(np.hsplit(sums, len(self.baseline)))[:, :, self.periods[:intervals]]
-        hazards = np.exp((logs + self.baseline[:, None, :intervals]).clip(-60, 30))
+        # Rows lie along the last axis, where NumPy is quickest.
+        logs = np.array(np.vsplit(sums.T, len(self.baseline))).take(self.periods[:intervals], 1)
+        hazards = np.exp((logs + self.baseline[:, :intervals, None]).clip(-60, 30))
         either = hazards.sum(axis=0)
-        lost = -np.exp(either - either.cumsum(axis=1)) * np.expm1(-either)
-        chances = np.zeros((*hazards.shape[:2], hazards.shape[2] + 1))
-        np.cumsum(lost * hazards / either, axis=2, out=chances[:, :, 1:])
-        return chances
+        leaving = -np.expm1(-either)
+        hazards *= leaving / either
+        chances, free = np.zeros((len(hazards), len(either) + 1, len(sums))), np.ones(len(sums))
+        for at, share in enumerate(leaving):
+            chances[:, at + 1] = chances[:, at] + free * hazards[:, at]
+            free *= 1 - share
+        return chances.swapaxes(1, 2)
 
     def by(self, incidences: Floats, time: Floats) -> Floats:
         """(causes, rows): each row's `incidences` at its own time, on straight lines between."""
