@@ -101,6 +101,8 @@ def install(extra: str) -> None:
                 venv.create(VENV, clear=True, symlinks=os.name != "nt")
             subprocess.run([PYTHON, "-m", "ensurepip"], check=True, stdout=subprocess.DEVNULL)
             run_pip(extra, progress)
+            # pip compiles the libraries, but not a package that is installed in place.
+            subprocess.run([PYTHON, "-m", "compileall", "-qq", ROOT / "bccore"], check=False)
         for stamp in VENV.glob("installed*"):
             if not stamp.name.endswith(digest):
                 stamp.unlink()  # or a return to older pins would be taken for installed
