@@ -95,7 +95,7 @@ class Recipe(PreparationRecipe):
         """The base models that must be fitted for this one, with follow-up time or without."""
         if model == "average":
             # Boosting overfits columns that were picked from thousands.
-            trees = ("random-forest",) if self.narrows else ("random-forest", "xgboost", "catboost")
+            trees = ("random-forest",) if self.narrows else ("xgboost", "catboost")
             return "cox" if timed else "logistic", *trees
         return tuple(dict.fromkeys(self.members)) if model in ENSEMBLES else (model,)
 
