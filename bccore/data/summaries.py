@@ -49,8 +49,8 @@ def outcome_sentence(outcome: Outcome, observed: Observed) -> str:
     competing = f" For {others:,} others, {outcome.competing_label} came first." if others else ""
     return (
         f"Predicting {outcome.title}: {observed.labels.sum():,} of {len(observed):,}, a risk of "
-        f"{observed.event_rate:.1%} once shorter follow-up is allowed for.{competing} At any time, "
-        f"{chosen}: {count}."
+        f"{observed.event_rate:.1%} once shorter follow-up is allowed for.{competing} Over the "
+        f"whole follow-up, {count} had the event ({chosen})."
     )
 
 
