@@ -17,6 +17,12 @@ def learn(**query):
     return app.run()
 
 
+def test_another_demo_reaches_the_address_though_the_browser_sent_the_old_one():
+    app = learn(**{"lambda": "0"})
+    app.button_group(key="demo").set_value("Thresholds").run()
+    assert app.query_params["demo"] == "Thresholds"
+
+
 @pytest.mark.parametrize("demo", DEMOS)
 def test_every_demo_opens_on_a_sentence_and_a_picture(demo):
     app = learn(demo=demo)

@@ -24,7 +24,12 @@ _TOOLTIPS = {  # by the control's name in the address
 
 
 def linked(widget: Callable[..., Any], label: str, key: str, *values: Any, **options: Any) -> Any:
-    return widget(label, *values, key=key, bind="query-params", help=_TOOLTIPS.get(key), **options)
+    def keep_in_address() -> None:
+        # The browser may send a new value with its old address. A value set in code is put back.
+        st.session_state[key] = st.session_state[key]
+
+    options |= {"help": _TOOLTIPS.get(key), "on_change": keep_in_address}
+    return widget(label, *values, key=key, bind="query-params", **options)
 
 
 def choice(
