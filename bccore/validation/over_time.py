@@ -34,6 +34,8 @@ def over_time(comparison: Comparison, name: str, times: Sequence[float]) -> dict
     found = {}
     for at, some in _judged(encoded.x, encoded.schema.categorical, encoded.observed, times):
         then = replace(plan, judged=some)
+        if then.observed.smaller_class < FEWEST_IN_A_CLASS:  # a single split scores only some rows
+            continue
         risks = then.gather([curve[:, at] for curve in curves]).clip(*_LIMITS)
         found[times[at]] = measure(
             then.observed, risks, untuned_threshold(risks), folds=then.fold_of

@@ -159,6 +159,11 @@ def test_held_out_risks_are_judged_at_other_times():
     assert all(0.9 < metrics["oe_ratio"].estimate < 1.1 for metrics in found.values())
 
 
+def test_a_single_split_is_judged_only_where_its_own_rows_have_enough_events():
+    comparison = bccore.compare("gbsg", models="cox", holdout=0.2)
+    assert list(over_time(comparison, "cox", [200, 730])) == [730]
+
+
 def test_a_second_cohort_is_judged_at_other_times_in_any_unit():
     model, frame = run("competing", MODELS)[2], simulate("competing", seed=5).frame
     in_months = frame.assign(years=12 * frame["years"]).rename(columns={"years": "months"})
