@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import logit
 
-from bccore.arrays import Floats
+from bccore.arrays import Floats, round_step
 from bccore.equations.equation import PREDICTOR, RISK, Equation, Input
 from bccore.equations.wording import NO_NOMOGRAM
 from bccore.errors import BccoreError, Use
@@ -95,7 +95,5 @@ def _ticks(
 
 
 def _round_values(low: float, high: float, least_step: float = 0.0) -> Floats:
-    rough = max((high - low) / _TICKS, least_step, 1e-12)
-    steps = 10.0 ** np.floor(np.log10(rough)) * np.array([1, 2, 5, 10])
-    step = steps[steps >= rough * (1 - 1e-9)][0]
+    step = round_step(max((high - low) / _TICKS, least_step, 1e-12))
     return np.arange(np.floor(low / step), np.ceil(high / step) + 1) * step + 0.0
